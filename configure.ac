@@ -1,0 +1,79 @@
+AC_PREREQ([2.69])
+AC_INIT([dlbench], [0.1.0])
+AC_CONFIG_SRCDIR([spank/plugin/hooks.c])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIRS([build-aux])
+AC_CONFIG_HEADERS([config.h])
+AC_REQUIRE_AUX_FILE([tap-driver.sh])
+AC_CANONICAL_HOST
+AM_INIT_AUTOMAKE([1.14 foreign subdir-objects tar-ustar -Wall])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AM_PROG_AR
+AC_PROG_AWK
+LT_INIT([disable-static])
+m4_ifndef([PKG_PROG_PKG_CONFIG],
+    [m4_fatal([pkg-config is missing: install pkg-config (Debian) or pkgconf-pkg-config (RHEL)])])
+PKG_PROG_PKG_CONFIG
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
+WARNINGS="-Wall -Wextra -Wshadow -Wformat=2 -Wno-format-nonliteral -Wstrict-prototypes"
+WARNINGS="$WARNINGS -Wmissing-prototypes -Wundef -Wvla"
+AS_IF([test "x$enable_werror" = xyes], [WARNINGS="$WARNINGS -Werror"])
+AC_SUBST([WARNINGS])
+AM_CONDITIONAL([X86_64], [test "x$host_cpu" = xx86_64])
+
+dnl Every missing package is named at once, at the end.
+dnl DLBENCH_MISSING(DEBIAN PACKAGE, RHEL PACKAGE)
+AC_DEFUN([DLBENCH_MISSING], [debian="$debian $1"; rhel="$rhel $2"])
+dnl DLBENCH_LIBRARY(VARIABLE, PKG-CONFIG MODULE, DEBIAN PACKAGE, RHEL PACKAGE)
+AC_DEFUN([DLBENCH_LIBRARY], [PKG_CHECK_MODULES([$1], [$2], [], [DLBENCH_MISSING([$3], [$4])])])
+
+debian= rhel= way_out=
+DLBENCH_LIBRARY([HWLOC], [hwloc >= 2.4], [libhwloc-dev], [hwloc-devel])
+DLBENCH_LIBRARY([NUMA], [numa], [libnuma-dev], [numactl-devel])
+DLBENCH_LIBRARY([INIH], [inih], [libinih-dev], [inih-devel])
+DLBENCH_LIBRARY([OPENBLAS], [openblas], [libopenblas-dev], [openblas-devel])
+DLBENCH_LIBRARY([JANSSON], [jansson >= 2.11], [libjansson-dev], [jansson-devel])
+DLBENCH_LIBRARY([GSL], [gsl >= 2.5], [libgsl-dev], [gsl-devel])
+DLBENCH_LIBRARY([JPEG], [libjpeg], [libjpeg-dev], [libjpeg-turbo-devel])
+DLBENCH_LIBRARY([PNG], [libpng], [libpng-dev], [libpng-devel])
+DLBENCH_LIBRARY([XXHASH], [libxxhash >= 0.8], [libxxhash-dev], [xxhash-devel])
+DLBENCH_LIBRARY([UTF8PROC], [libutf8proc], [libutf8proc-dev], [utf8proc-devel])
+dnl GSL's own slow CBLAS must never stand in for OpenBLAS.
+GSL_LIBS=`echo "$GSL_LIBS" | sed 's/-lgslcblas//'`
+AC_SEARCH_LIBS([dlopen], [dl])
+
+AC_ARG_WITH([slurm],
+    [AS_HELP_STRING([--with-slurm=PREFIX], [where Slurm is; --without-slurm builds the runner alone])],
+    [], [with_slurm=yes])
+slurmbindir=/usr/bin
+AS_CASE([$with_slurm], [yes|no], [],
+    [SLURM_CFLAGS="-I$with_slurm/include"; slurmbindir=$with_slurm/bin])
+AS_IF([test "x$with_slurm" != xno], [
+    saved_CPPFLAGS=$CPPFLAGS
+    CPPFLAGS="$CPPFLAGS $SLURM_CFLAGS"
+    AC_CHECK_HEADER([slurm/spank.h], [], [
+        DLBENCH_MISSING([libslurm-dev], [slurm-devel])
+        way_out="
+For a Slurm elsewhere give --with-slurm=PREFIX; --without-slurm builds the runner alone."])
+    CPPFLAGS=$saved_CPPFLAGS])
+AC_SUBST([SLURM_CFLAGS])
+AC_SUBST([slurmbindir])
+AM_CONDITIONAL([WITH_SLURM], [test "x$with_slurm" != xno])
+
+AS_IF([test -n "$debian"], [AC_MSG_ERROR([some libraries are missing. Install them:
+  Debian: apt-get install$debian
+  RHEL:   dnf install$rhel$way_out])])
+
+PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes],
+    [AC_MSG_WARN([the unit tests need libcmocka-dev (Debian) or libcmocka-devel (RHEL)])])
+AM_CONDITIONAL([HAVE_CMOCKA], [test "x$have_cmocka" = xyes])
+AC_CHECK_PROGS([LOWDOWN], [lowdown])
+AS_IF([test -z "$LOWDOWN" && test ! -f "$srcdir/man/dlbench.1"],
+    [AC_MSG_WARN([man pages need lowdown (Debian and RHEL); building without them])])
+AM_CONDITIONAL([HAVE_PAGES], [test -n "$LOWDOWN" || test -f "$srcdir/man/dlbench.1"])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

@@ -1,0 +1,27 @@
+noinst_LTLIBRARIES += libkernels.la
+libkernels_la_LIBADD = $(OPENBLAS_LIBS) -lm
+libkernels_la_SOURCES = \
+	kernels/attention.c kernels/attention.h \
+	kernels/convolution.c kernels/convolution.h \
+	kernels/direct.c \
+	kernels/generic/kernels.c \
+	kernels/kernels.c kernels/kernels.h \
+	kernels/openblas/kernels.c \
+	kernels/sets.h \
+	kernels/simd/multiply.h \
+	kernels/simd/rows.h \
+	kernels/simd/set.h \
+	kernels/simd/vector.h \
+	kernels/simd/winograd.h \
+	kernels/window.h \
+	kernels/winograd.c
+
+# Only these files are built for an instruction set, so one binary serves a mixed cluster.
+if X86_64
+noinst_LTLIBRARIES += libavx2.la libavx512.la
+libkernels_la_LIBADD += libavx2.la libavx512.la
+libavx2_la_SOURCES = kernels/avx2/kernels.c
+libavx2_la_CFLAGS = $(AM_CFLAGS) -mavx2 -mfma
+libavx512_la_SOURCES = kernels/avx512/kernels.c
+libavx512_la_CFLAGS = $(AM_CFLAGS) -mavx512f -mfma
+endif

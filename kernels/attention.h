@@ -1,0 +1,30 @@
+/* Multi-head attention, a block of queries at a time, so that the scores stay in the cache. */
+#ifndef DLBENCH_ATTENTION_H
+#define DLBENCH_ATTENTION_H
+
+#include "kernels/kernels.h"
+
+#include <stdint.h>
+
+struct attention {
+    size_t batch, queries, keys, heads, head_size;
+
+    /* The rest is chosen by attention_plan. */
+    const struct kernel_set *kernels;
+    size_t query_groups; /* for each head */
+    size_t tasks;
+    size_t scratch_bytes; /* for each thread */
+};
+
+/* Each is [batch][position][head][head_size]. */
+struct attention_data {
+    const float *query, *key, *value;
+    const int32_t *mask; /* [batch][key], 0 to hide a key; or NULL */
+    float *output;
+};
+
+void attention_plan(struct attention *attention, const struct machine *machine);
+void attention_run(const struct attention *attention, const struct attention_data *data,
+                   size_t task, void *scratch);
+
+#endif

@@ -1,0 +1,102 @@
+#include "kernels/convolution.h"
+
+#include "spank/util/numbers.h"
+
+enum { TASKS_PER_THREAD = 8 };
+
+static size_t winograd_tiles(const struct window *window)
+{
+    return window->batch * window->output[DEPTH] *
+           divide_up(window->output[HEIGHT], WINOGRAD_OUTPUT) *
+           divide_up(window->output[WIDTH], WINOGRAD_OUTPUT);
+}
+
+static bool suits_winograd(const struct convolution *convolution, enum activation activation)
+{
+    /* Its weights are four times as large; with few tiles, reading them costs what it saves. */
+    const size_t fewest_tiles = 9, fewest_channels = 16;
+    const struct window *window = &convolution->window;
+    size_t lanes = convolution->kernels->lanes;
+    return convolution->kernels->winograd_input && activation <= ACTIVATION_RELU &&
+           window->kernel[HEIGHT] == 3 && window->kernel[WIDTH] == 3 &&
+           volume(window->stride) == 1 && convolution->in_channels >= fewest_channels &&
+           convolution->in_channels % lanes == 0 && convolution->out_channels % lanes == 0 &&
+           winograd_tiles(window) >= fewest_tiles;
+}
+
+void convolution_plan(struct convolution *convolution, enum activation activation,
+                      const struct machine *machine)
+{
+    const struct window *window = &convolution->window;
+    convolution->kernels = machine->kernels;
+    convolution->panel_width = machine->kernels->panel_width;
+    convolution->panels = divide_up(convolution->out_channels, convolution->panel_width);
+    bool winograd = suits_winograd(convolution, activation);
+    convolution->algorithm = winograd ? &algorithm_winograd : &algorithm_direct;
+    convolution->rows = winograd ? winograd_tiles(window) : window->batch * volume(window->output);
+    convolution->algorithm->plan(convolution, machine);
+    convolution->executed_macs = (double)convolution->rows * (double)convolution->packed_depth *
+                                 (double)convolution->out_channels;
+}
+
+size_t convolution_filter_size(const struct convolution *convolution)
+{
+    return convolution->in_channels * volume(convolution->window.kernel);
+}
+
+size_t convolution_packed_floats(const struct convolution *convolution)
+{
+    return round_up(convolution->out_channels, convolution->kernels->lanes) *
+           convolution->packed_depth;
+}
+
+struct panel convolution_panel(const struct convolution *convolution, size_t index)
+{
+    size_t first = index * convolution->panel_width;
+    size_t columns = smaller(convolution->panel_width, convolution->out_channels - first);
+    return (struct panel){first, columns, round_up(columns, convolution->kernels->lanes),
+                          first * convolution->packed_depth};
+}
+
+void convolution_pack(const struct convolution *convolution, size_t channel, const float *filter,
+                      float *packed)
+{
+    struct panel panel = convolution_panel(convolution, channel / convolution->panel_width);
+    convolution->algorithm->pack(convolution, filter, packed + panel.offset + channel - panel.first,
+                                 panel.width);
+}
+
+void convolution_share_out(struct convolution *convolution, size_t most_rows, size_t threads)
+{
+    size_t tile_rows = convolution->kernels->tile_rows;
+    size_t tiles = divide_up(convolution->rows, tile_rows);
+    size_t wanted = threads == 1 ? 1 : threads * TASKS_PER_THREAD;
+    size_t blocks = divide_up(tiles, larger(1, most_rows / tile_rows));
+    /* Splitting the panels comes first: no thread then reads another's weights. */
+    convolution->panel_groups = blocks >= wanted ? 1 : convolution->panels;
+    size_t needed = threads == 1 ? 1 : 2 * threads;
+    if (blocks * convolution->panel_groups < needed)
+        blocks = smaller(tiles, divide_up(needed, convolution->panel_groups));
+    convolution->row_blocks = blocks;
+    convolution->tasks = blocks * convolution->panel_groups;
+}
+
+size_t convolution_block_rows(const struct convolution *convolution)
+{
+    size_t tile_rows = convolution->kernels->tile_rows;
+    return divide_up(divide_up(convolution->rows, tile_rows), convolution->row_blocks) * tile_rows;
+}
+
+struct block convolution_block(const struct convolution *convolution, size_t task)
+{
+    size_t tile_rows = convolution->kernels->tile_rows, groups = convolution->panel_groups;
+    size_t tiles = divide_up(convolution->rows, tile_rows);
+    size_t first = share_start(tiles, convolution->row_blocks, task / groups) * tile_rows;
+    size_t end = share_start(tiles, convolution->row_blocks, task / groups + 1) * tile_rows;
+    return (struct block){
+        .first_row = first,
+        .rows = smaller(end, convolution->rows) - first,
+        .first_panel = share_start(convolution->panels, groups, task % groups),
+        .end_panel = share_start(convolution->panels, groups, task % groups + 1),
+    };
+}

@@ -1,0 +1,85 @@
+/* Convolution over channels-last data, in one to three dimensions; a matrix product is the 1x1
+ * case. The work is cut into independent tasks, which the caller may run on any threads. */
+#ifndef DLBENCH_CONVOLUTION_H
+#define DLBENCH_CONVOLUTION_H
+
+#include "kernels/kernels.h"
+#include "kernels/window.h"
+
+struct convolution {
+    struct window window;
+    size_t in_channels, out_channels;
+
+    /* The rest is chosen by convolution_plan. */
+    const struct algorithm *algorithm;
+    const struct kernel_set *kernels;
+    size_t panels, panel_width; /* of output channels, packed together */
+    size_t packed_depth;        /* packed values for each output channel */
+    size_t rows, row_blocks;    /* output pixels, or Winograd tiles */
+    size_t panel_groups;
+    size_t depth_block;
+    size_t first_tasks; /* of a first stage, which must end before the others start; often 0 */
+    size_t tasks;
+    size_t scratch_bytes;    /* for each thread */
+    size_t workspace_floats; /* that the first stage fills */
+    double executed_macs;
+};
+
+struct convolution_data {
+    const float *input;
+    const float *packed;
+    float *output;
+    float *workspace;
+    struct epilogue epilogue;
+};
+
+struct algorithm {
+    const char *name;
+    void (*plan)(struct convolution *convolution, const struct machine *machine);
+    /* Writes one output channel's packed values, `stride` floats apart. */
+    void (*pack)(const struct convolution *convolution, const float *filter, float *packed,
+                 size_t stride);
+    void (*run_first)(const struct convolution *convolution, const struct convolution_data *data,
+                      size_t task, void *scratch);
+    void (*run)(const struct convolution *convolution, const struct convolution_data *data,
+                size_t task, void *scratch);
+};
+
+extern const struct algorithm algorithm_direct, algorithm_winograd;
+
+/* Chooses the algorithm and its blocks. `activation` is the one that will be fused. */
+void convolution_plan(struct convolution *convolution, enum activation activation,
+                      const struct machine *machine);
+/* Values in one output channel's filter, laid out as PyTorch does: [channel][kernel]. */
+size_t convolution_filter_size(const struct convolution *convolution);
+size_t convolution_packed_floats(const struct convolution *convolution);
+/* Packs one output channel into zeroed memory. */
+void convolution_pack(const struct convolution *convolution, size_t channel, const float *filter,
+                      float *packed);
+
+/* For the algorithms: where a panel and a task lie. */
+struct panel {
+    size_t first, columns;
+    size_t width;  /* columns, rounded up to whole vectors */
+    size_t offset; /* in the packed weights */
+};
+struct panel convolution_panel(const struct convolution *convolution, size_t index);
+
+struct block {
+    size_t first_row, rows;
+    size_t first_panel, end_panel;
+};
+struct block convolution_block(const struct convolution *convolution, size_t task);
+/* Cuts the rows into blocks of at most `most_rows`, and the panels into groups, so that every
+ * thread has several tasks. */
+void convolution_share_out(struct convolution *convolution, size_t most_rows, size_t threads);
+size_t convolution_block_rows(const struct convolution *convolution);
+
+/* The epilogue for the part of an output that starts at `column`, `offset` floats in. */
+static inline struct epilogue epilogue_at(struct epilogue whole, size_t column, size_t offset)
+{
+    return (struct epilogue){whole.bias ? whole.bias + column : NULL,
+                             whole.addend ? whole.addend + offset : NULL, whole.activation};
+}
+
+#endif

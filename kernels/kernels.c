@@ -1,0 +1,54 @@
+#include "kernels/sets.h"
+
+#include "spank/util/numbers.h"
+#include "spank/util/text.h"
+
+static bool always(void)
+{
+    return true;
+}
+
+#ifdef __x86_64__
+static bool has_avx2(void)
+{
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+}
+
+static bool has_avx512(void)
+{
+    return has_avx2() && __builtin_cpu_supports("avx512f");
+}
+#endif
+
+static const struct {
+    const struct kernel_set *kernels;
+    bool (*runs_here)(void);
+} sets[] = {
+#ifdef __x86_64__
+    {&kernels_avx512, has_avx512},
+    {&kernels_avx2, has_avx2},
+#endif
+    {&kernels_openblas, always},
+    {&kernels_generic, always},
+};
+
+const struct kernel_set *kernels_supported(size_t index)
+{
+    for (size_t i = 0; i < COUNT_OF(sets); i++)
+        if (sets[i].runs_here() && index-- == 0)
+            return sets[i].kernels;
+    return NULL;
+}
+
+const struct kernel_set *kernels_find(const char *name, struct error *error)
+{
+    const char *names[COUNT_OF(sets) + 1] = {"auto"};
+    for (size_t i = 0; kernels_supported(i); i++)
+        names[i + 1] = kernels_supported(i)->name;
+    int index = name ? text_to_choice(name, names, COUNT_OF(names), error) : 0;
+    if (index < 0) {
+        error_append(error, " (the kernels that this CPU runs)");
+        return NULL;
+    }
+    return kernels_supported(index ? (size_t)index - 1 : 0);
+}

@@ -1,0 +1,91 @@
+/* The micro-kernels of one instruction set. Every algorithm is written once above these. */
+#ifndef DLBENCH_KERNELS_H
+#define DLBENCH_KERNELS_H
+
+#include "spank/util/error.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+
+enum activation { ACTIVATION_NONE, ACTIVATION_RELU, ACTIVATION_GELU };
+
+/* What happens to a finished sum: activation(sum + bias[column] + addend[row][column]). */
+struct epilogue {
+    const float *bias;   /* or NULL */
+    const float *addend; /* or NULL; laid out like the output */
+    enum activation activation;
+};
+
+/* output[rows][columns] = input[rows][taps * depth] x one panel of packed weights. */
+struct product {
+    size_t rows, columns; /* columns are at most the panel's width */
+    size_t taps, depth;
+    /* A row is one run of `input`, or, if there is a `gather` table, one run for each tap, which
+     * starts at gather[row * gather_stride + tap]. */
+    const float *input;
+    size_t input_stride;
+    const float *const *gather;
+    size_t gather_stride;
+    const float *weights; /* [taps * depth][columns rounded up to whole vectors] */
+    float *output;
+    size_t output_stride;
+    bool accumulate; /* add to what the output holds */
+    struct epilogue epilogue;
+    const void *upcoming; /* weights that are needed next, to be prefetched meanwhile */
+    size_t upcoming_bytes;
+    float *scratch; /* rows * taps * depth floats, for a set that needs_rows_copied */
+};
+
+/* Winograd F(4x4, 3x3): a 6x6 patch of pixels gives 36 planes, and 36 planes a 4x4 patch. */
+enum {
+    WINOGRAD_OUTPUT = 4,
+    WINOGRAD_INPUT = WINOGRAD_OUTPUT + 2,
+    WINOGRAD_PLANES = WINOGRAD_INPUT * WINOGRAD_INPUT,
+};
+
+struct winograd_patch {
+    float *output; /* its top left pixel; the epilogue's addend points at the same one */
+    size_t row_stride, pixel_stride;
+    size_t height, width, channels; /* less than 4x4 at the edges */
+    struct epilogue epilogue;
+};
+
+/* Work on one run of floats. Input and output may be the same. */
+struct row_kernels {
+    void (*activate)(const float *input, float *output, size_t count, enum activation activation);
+    void (*add)(const float *a, const float *b, float *output, size_t count);
+    void (*maximum)(const float *a, const float *b, float *output, size_t count);
+    /* In place, of `scale` times the values. */
+    void (*softmax)(float *values, size_t count, float scale);
+    void (*layer_norm)(const float *input, float *output, size_t count, const float *gain,
+                       const float *bias, float epsilon);
+};
+
+struct kernel_set {
+    const char *name;
+    size_t lanes;       /* floats in a vector */
+    size_t panel_width; /* columns of weights that are packed together */
+    size_t tile_rows;   /* rows that are multiplied together */
+    bool needs_rows_copied;
+    void (*multiply)(const struct product *product);
+    /* NULL in sets that convolve directly. `channels` is a whole number of vectors. */
+    void (*winograd_input)(const float *const *pixels, size_t channels, float *planes,
+                           size_t plane_stride);
+    void (*winograd_output)(const float *planes, size_t plane_stride,
+                            const struct winograd_patch *patch);
+    const struct row_kernels *rows;
+};
+
+/* What the algorithms size their blocks for. */
+struct machine {
+    const struct kernel_set *kernels;
+    size_t cache_bytes; /* of one core's L2 */
+    size_t threads;
+};
+
+/* `name` is a set's name, or "auto" or NULL for the best that this CPU runs. */
+const struct kernel_set *kernels_find(const char *name, struct error *error);
+/* Walks the sets that this CPU runs, best first; NULL past the last. */
+const struct kernel_set *kernels_supported(size_t index);
+
+#endif

@@ -1,0 +1,162 @@
+/* The matrix product. A tile of sums stays in registers while the weights stream past; inputs
+ * are broadcast from where they lie, so they are never packed. */
+#ifndef DLBENCH_SIMD_MULTIPLY_H
+#define DLBENCH_SIMD_MULTIPLY_H
+
+#include "kernels/simd/rows.h"
+
+/* Each step of the inner loop prefetches at `next` and moves it on by `step` bytes. */
+struct lookahead {
+    const char *next;
+    size_t step;
+};
+
+INLINE void finish_tile(const struct product *product, size_t first_row,
+                        vector sums[TILE_ROWS][TILE_VECTORS], int rows, int vectors)
+{
+    const size_t stride = product->output_stride;
+    const size_t last = product->columns - (size_t)(vectors - 1) * LANES;
+    const struct epilogue epilogue = product->epilogue;
+    const bool accumulate = product->accumulate;
+    const vector floor = splat(epilogue.activation == ACTIVATION_RELU ? 0 : -INFINITY);
+    float *const output = product->output;
+    UNROLLED
+    for (int r = 0; r < rows; r++) {
+        UNROLLED
+        for (int v = 0; v < vectors; v++) {
+            size_t at = (first_row + r) * stride + (size_t)v * LANES;
+            size_t left = v == vectors - 1 ? last : LANES;
+            vector value = sums[r][v];
+            if (accumulate)
+                value += load_some(output + at, left);
+            if (epilogue.addend)
+                value += load_some(epilogue.addend + at, left);
+            store_some(output + at, greater(floor, value), left);
+        }
+    }
+}
+
+INLINE void start_tile(const struct product *product, size_t first_row,
+                       vector sums[TILE_ROWS][TILE_VECTORS], int rows, int vectors)
+{
+    const struct epilogue *epilogue = &product->epilogue;
+    UNROLLED
+    for (int v = 0; v < vectors; v++) {
+        size_t column = (size_t)v * LANES;
+        size_t left = v == vectors - 1 ? product->columns - column : LANES;
+        vector bias = epilogue->bias ? load_some(epilogue->bias + column, left) : splat(0);
+        UNROLLED
+        for (int r = 0; r < rows; r++) {
+            size_t at = (first_row + r) * product->output_stride + column;
+            sums[r][v] = bias;
+            if (column * sizeof(float) % 64 == 0) {
+                __builtin_prefetch(product->output + at, 1, 3);
+                if (epilogue->addend)
+                    __builtin_prefetch(epilogue->addend + at, 0, 3);
+            }
+        }
+    }
+}
+
+/* `rows` and `vectors` are constants wherever this is inlined. */
+INLINE void multiply_tile(const struct product *product, size_t first_row,
+                          struct lookahead *lookahead, int rows, int vectors)
+{
+    vector sums[TILE_ROWS][TILE_VECTORS];
+    const float *weights = product->weights;
+    const char *next = lookahead->next;
+    const size_t step = lookahead->step, depth = product->depth;
+    start_tile(product, first_row, sums, rows, vectors);
+    size_t tap = 0;
+    do {
+        const float *inputs[TILE_ROWS];
+        UNROLLED
+        for (int r = 0; r < rows; r++)
+            inputs[r] = product->gather
+                            ? product->gather[(first_row + r) * product->gather_stride + tap]
+                            : product->input + (first_row + r) * product->input_stride;
+        size_t k = 0;
+        do {
+            vector panel[TILE_VECTORS];
+            UNROLLED
+            for (int v = 0; v < vectors; v++)
+                panel[v] = load(weights + (size_t)v * LANES);
+            weights += (size_t)vectors * LANES;
+            __builtin_prefetch(next, 0, 2);
+            next += step;
+            UNROLLED
+            for (int r = 0; r < rows; r++) {
+                vector input = splat(inputs[r][k]);
+                UNROLLED
+                for (int v = 0; v < vectors; v++)
+                    sums[r][v] = fused(input, panel[v], sums[r][v]);
+            }
+        } while (++k < depth);
+    } while (++tap < product->taps);
+    lookahead->next = next;
+    finish_tile(product, first_row, sums, rows, vectors);
+}
+
+_Static_assert(TILE_ROWS == 6 && TILE_VECTORS <= 4, "the two switches below list the tiles");
+
+INLINE void multiply_rows(const struct product *product, size_t first_row, size_t rows,
+                          struct lookahead *lookahead, int vectors)
+{
+    switch (rows) {
+    case 1:
+        multiply_tile(product, first_row, lookahead, 1, vectors);
+        break;
+    case 2:
+        multiply_tile(product, first_row, lookahead, 2, vectors);
+        break;
+    case 3:
+        multiply_tile(product, first_row, lookahead, 3, vectors);
+        break;
+    case 4:
+        multiply_tile(product, first_row, lookahead, 4, vectors);
+        break;
+    case 5:
+        multiply_tile(product, first_row, lookahead, 5, vectors);
+        break;
+    default:
+        multiply_tile(product, first_row, lookahead, TILE_ROWS, vectors);
+    }
+}
+
+static __attribute__((noinline)) void multiply_any_tile(const struct product *product,
+                                                        size_t first_row, size_t rows,
+                                                        struct lookahead *lookahead)
+{
+    size_t vectors = divide_up(product->columns, LANES);
+    if (vectors >= TILE_VECTORS)
+        multiply_rows(product, first_row, rows, lookahead, TILE_VECTORS);
+    else if (vectors == 1)
+        multiply_rows(product, first_row, rows, lookahead, 1);
+#if TILE_VECTORS > 2
+    else if (vectors == 2)
+        multiply_rows(product, first_row, rows, lookahead, 2);
+    else
+        multiply_rows(product, first_row, rows, lookahead, 3);
+#endif
+}
+
+static void multiply(const struct product *product)
+{
+    /* Tiles of nearly equal height: a last tile of one row would run at a sixth of the speed. */
+    size_t tiles = divide_up(product->rows, TILE_ROWS);
+    size_t height = product->rows / tiles, taller = product->rows % tiles;
+    size_t steps = tiles * product->taps * product->depth;
+    struct lookahead lookahead = {product->upcoming ? product->upcoming : product->weights,
+                                  smaller(divide_up(product->upcoming_bytes, steps), 64)};
+    for (size_t tile = 0, row = 0; tile < tiles; tile++) {
+        size_t end = row + height + (tile < taller);
+        multiply_any_tile(product, row, end - row, &lookahead);
+        for (; row < end && product->epilogue.activation > ACTIVATION_RELU; row++) {
+            float *output = product->output + row * product->output_stride;
+            activate(output, output, product->columns, product->epilogue.activation);
+        }
+        row = end;
+    }
+}
+
+#endif

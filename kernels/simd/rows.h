@@ -1,0 +1,121 @@
+/* Activations, softmax and normalisation over one run of floats. */
+#ifndef DLBENCH_SIMD_ROWS_H
+#define DLBENCH_SIMD_ROWS_H
+
+#include "kernels/simd/vector.h"
+
+#include <math.h>
+
+/* e^x for x <= 0, to about 2e-7. Tiny results become 0, as subnormal numbers are slow. */
+INLINE vector exponential(vector x)
+{
+    const float rounder = 12582912; /* 1.5 * 2^23: adding it leaves the integer in the low bits */
+    const float ln2_high = 0.693359375F, ln2_low = -2.12194440e-4F;
+    integers tiny = x < splat(-60);
+    vector shifted = fused(x, splat((float)M_LOG2E), splat(rounder));
+    vector power = shifted - rounder;
+    vector rest = fused(power, splat(-ln2_low), fused(power, splat(-ln2_high), x));
+    vector series = fused(splat(1 / 720.F), rest, splat(1 / 120.F));
+    series = fused(series, rest, splat(1 / 24.F));
+    series = fused(series, rest, splat(1 / 6.F));
+    series = fused(series, rest, splat(0.5F));
+    series = fused(series, rest, splat(1));
+    series = fused(series, rest, splat(1));
+    vector scale = (vector)((((integers)shifted + 127) & 0xff) << 23);
+    return choose(tiny, splat(0), series * scale);
+}
+
+/* x times the normal distribution's integral, by Abramowitz and Stegun's formula 26.2.17. */
+INLINE vector gelu(vector x)
+{
+    vector size = (vector)((integers)x & INT32_MAX);
+    vector t = 1 / fused(size, splat(0.2316419F), splat(1));
+    vector series = fused(splat(1.330274429F), t, splat(-1.821255978F));
+    series = fused(series, t, splat(1.781477937F));
+    series = fused(series, t, splat(-0.356563782F));
+    series = fused(series, t, splat(0.319381530F));
+    vector tail = series * t * exponential(x * x * -0.5F);
+    return fused(size * -0.3989422804F, tail, greater(splat(0), x));
+}
+
+static void activate(const float *input, float *output, size_t count, enum activation activation)
+{
+    for (size_t i = 0; i < count; i += LANES) {
+        vector x = load_some(input + i, count - i);
+        if (activation == ACTIVATION_RELU)
+            x = greater(splat(0), x);
+        else if (activation == ACTIVATION_GELU)
+            x = gelu(x);
+        store_some(output + i, x, count - i);
+    }
+}
+
+static void add(const float *a, const float *b, float *output, size_t count)
+{
+    for (size_t i = 0; i < count; i += LANES)
+        store_some(output + i, load_some(a + i, count - i) + load_some(b + i, count - i),
+                   count - i);
+}
+
+static void maximum(const float *a, const float *b, float *output, size_t count)
+{
+    for (size_t i = 0; i < count; i += LANES)
+        store_some(output + i, greater(load_some(a + i, count - i), load_some(b + i, count - i)),
+                   count - i);
+}
+
+/* As load_some, with `filler` in the lanes past the end. */
+INLINE vector load_filled(const float *from, size_t left, vector filler)
+{
+    if (left >= LANES)
+        return load(from);
+    vector lane = {0};
+    UNROLLED
+    for (int i = 0; i < LANES; i++)
+        lane[i] = (float)i;
+    return choose(lane < splat((float)left), load_first(from, left), filler);
+}
+
+static void softmax(float *values, size_t count, float scale)
+{
+    const vector lowest = splat(-INFINITY);
+    vector tops = lowest, sums = {0};
+    for (size_t i = 0; i < count; i += LANES)
+        tops = greater(tops, load_filled(values + i, count - i, lowest));
+    float top = tops[0];
+    UNROLLED
+    for (int i = 1; i < LANES; i++)
+        top = tops[i] > top ? tops[i] : top;
+    for (size_t i = 0; i < count; i += LANES) {
+        vector value = exponential((load_filled(values + i, count - i, lowest) - top) * scale);
+        store_some(values + i, value, count - i);
+        sums += value;
+    }
+    float share = 1 / lane_sum(sums);
+    for (size_t i = 0; i < count; i += LANES)
+        store_some(values + i, load_some(values + i, count - i) * share, count - i);
+}
+
+static void layer_norm(const float *input, float *output, size_t count, const float *gain,
+                       const float *bias, float epsilon)
+{
+    vector sums = {0}, squares = {0};
+    for (size_t i = 0; i < count; i += LANES)
+        sums += load_some(input + i, count - i);
+    vector mean = splat(lane_sum(sums) / (float)count);
+    for (size_t i = 0; i < count; i += LANES) {
+        vector centred = load_filled(input + i, count - i, mean) - mean;
+        squares = fused(centred, centred, squares);
+    }
+    float scale = 1 / sqrtf(lane_sum(squares) / (float)count + epsilon);
+    for (size_t i = 0; i < count; i += LANES) {
+        size_t left = count - i;
+        vector normal = (load_some(input + i, left) - mean) * scale;
+        store_some(output + i, fused(normal, load_some(gain + i, left), load_some(bias + i, left)),
+                   left);
+    }
+}
+
+static const struct row_kernels simd_rows = {activate, add, maximum, softmax, layer_norm};
+
+#endif

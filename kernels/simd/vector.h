@@ -1,0 +1,77 @@
+/* Vector types and the operations that need no particular instruction.
+ *
+ * The files in this folder are micro-kernels written once for any vector width. An instruction
+ * set's file defines LANES, TILE_ROWS and TILE_VECTORS, includes this header, defines the
+ * primitives declared below, and includes set.h. */
+#ifndef DLBENCH_SIMD_VECTOR_H
+#define DLBENCH_SIMD_VECTOR_H
+
+#include "kernels/kernels.h"
+#include "spank/util/numbers.h"
+
+#include <stdint.h>
+#include <string.h>
+
+#define INLINE static inline __attribute__((always_inline))
+#define UNROLLED _Pragma("GCC unroll 16")
+
+typedef float vector __attribute__((vector_size(LANES * sizeof(float))));
+typedef int32_t integers __attribute__((vector_size(LANES * sizeof(float))));
+typedef float unaligned_vector __attribute__((vector_size(LANES * sizeof(float)), aligned(4)));
+
+/* a * b + c */
+INLINE vector fused(vector a, vector b, vector c);
+/* b where either is not a number, so that a fault is never hidden. */
+INLINE vector greater(vector a, vector b);
+/* The first `count` lanes, without touching the memory behind them; the others load as 0. */
+INLINE vector load_first(const float *from, size_t count);
+INLINE void store_first(float *to, vector value, size_t count);
+
+INLINE vector load(const float *from)
+{
+    return *(const unaligned_vector *)from;
+}
+
+INLINE void store(float *to, vector value)
+{
+    *(unaligned_vector *)to = value;
+}
+
+/* As many lanes as are `left`, or all. */
+INLINE vector load_some(const float *from, size_t left)
+{
+    return left >= LANES ? load(from) : load_first(from, left);
+}
+
+INLINE void store_some(float *to, vector value, size_t left)
+{
+    if (left >= LANES)
+        store(to, value);
+    else
+        store_first(to, value, left);
+}
+
+INLINE vector splat(float value)
+{
+    return value - (vector){0};
+}
+
+INLINE vector choose(integers mask, vector yes, vector no)
+{
+    return (vector)((mask & (integers)yes) | (~mask & (integers)no));
+}
+
+INLINE float lane_sum(vector value)
+{
+    float lanes[LANES];
+    store(lanes, value);
+    UNROLLED
+    for (int half = LANES / 2; half > 0; half /= 2) {
+        UNROLLED
+        for (int i = 0; i < half; i++)
+            lanes[i] += lanes[i + half];
+    }
+    return lanes[0];
+}
+
+#endif

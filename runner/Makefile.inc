@@ -1,0 +1,106 @@
+bin_PROGRAMS = runner/dlbench
+runner_dlbench_SOURCES = runner/cli/main.c runner/cli/startup.c
+runner_dlbench_LDADD = librunner.la
+
+noinst_PROGRAMS = runner/runner
+runner_runner_SOURCES = runner/cli/runner.c runner/cli/startup.c
+runner_runner_LDADD = librunner.la
+
+install-exec-local: runner/runner$(EXEEXT)
+	$(MKDIR_P) $(DESTDIR)$(bindir)
+	$(INSTALL_PROGRAM) runner/runner$(EXEEXT) $(DESTDIR)$(bindir)/dlbench-runner$(EXEEXT)
+uninstall-local:
+	rm -f $(DESTDIR)$(bindir)/dlbench-runner$(EXEEXT)
+
+noinst_LTLIBRARIES += librunner.la
+librunner_la_LIBADD = libkernels.la libplacement.la $(GSL_LIBS) $(JANSSON_LIBS) $(JPEG_LIBS) \
+	$(PNG_LIBS) $(XXHASH_LIBS) $(UTF8PROC_LIBS)
+librunner_la_SOURCES = \
+	runner/cli/commands.c runner/cli/commands.h \
+	runner/cli/commands/announce.c \
+	runner/cli/commands/audit.c \
+	runner/cli/commands/doctor.c \
+	runner/cli/commands/export.c \
+	runner/cli/commands/infer.c \
+	runner/cli/commands/list.c \
+	runner/cli/commands/plan.c \
+	runner/cli/commands/run.c \
+	runner/cli/commands/show.c \
+	runner/cli/commands/sync.c \
+	runner/cli/options.c runner/cli/options.h \
+	runner/cli/picture.c runner/cli/picture.h \
+	runner/cli/print.c runner/cli/print.h \
+	runner/engines/engine.h \
+	runner/engines/inference.c runner/engines/inference.h \
+	runner/engines/native.c runner/engines/native.h \
+	runner/formats/half.h \
+	runner/formats/image.c runner/formats/image.h \
+	runner/formats/json.c runner/formats/json.h \
+	runner/formats/npy.c runner/formats/npy.h \
+	runner/formats/output.c runner/formats/output.h \
+	runner/formats/resize.c runner/formats/resize.h \
+	runner/formats/safetensors.c runner/formats/safetensors.h \
+	runner/formats/squad.c runner/formats/squad.h \
+	runner/formats/wordpiece.c runner/formats/wordpiece.h \
+	runner/graph/compile.c \
+	runner/graph/graph.c runner/graph/graph.h \
+	runner/graph/layers.h \
+	runner/graph/lifetimes.c runner/graph/lifetimes.h \
+	runner/graph/loader.c runner/graph/loader.h \
+	runner/graph/operation.h \
+	runner/graph/operations/attention.c \
+	runner/graph/operations/elementwise.c \
+	runner/graph/operations/embedding.c \
+	runner/graph/operations/filter.c runner/graph/operations/filter.h \
+	runner/graph/operations/filter_weights.c \
+	runner/graph/operations/layout.c \
+	runner/graph/operations/norm.c \
+	runner/graph/operations/pooling.c \
+	runner/graph/operations/shared.h \
+	runner/graph/pages.c runner/graph/pages.h \
+	runner/graph/pool.c runner/graph/pool.h \
+	runner/graph/session.c runner/graph/session.h \
+	runner/graph/shape.c \
+	runner/measure/bench.c runner/measure/bench.h \
+	runner/measure/counters.c runner/measure/counters.h \
+	runner/measure/crew.c runner/measure/crew.h \
+	runner/measure/placing.c runner/measure/placing.h \
+	runner/measure/platform.c runner/measure/platform.h \
+	runner/measure/progress.c runner/measure/progress.h \
+	runner/measure/summary.c runner/measure/summary.h \
+	runner/measure/total.c runner/measure/total.h \
+	runner/measure/trial.c runner/measure/trial.h \
+	runner/measure/watch.c runner/measure/watch.h \
+	runner/record/accounting.c runner/record/accounting.h \
+	runner/record/command.c runner/record/command.h \
+	runner/record/comment.h \
+	runner/record/comment_format.c \
+	runner/record/comment_parse.c \
+	runner/record/digest.c runner/record/digest.h \
+	runner/record/fields.c runner/record/fields.h \
+	runner/record/history.c runner/record/history.h \
+	runner/record/job.c runner/record/job.h \
+	runner/record/journal.c runner/record/journal.h \
+	runner/record/meeting.c runner/record/meeting.h \
+	runner/record/publish.c runner/record/publish.h \
+	runner/record/record.c runner/record/record.h \
+	runner/site/audit.c runner/site/audit.h \
+	runner/site/checkup.c runner/site/checkup.h \
+	runner/site/checkup_submit.c \
+	runner/site/plugstack.c runner/site/plugstack.h \
+	runner/site/slow_nodes.c runner/site/slow_nodes.h \
+	runner/workloads/binding.c runner/workloads/binding.h \
+	runner/workloads/blocks/resnet.c runner/workloads/blocks/resnet.h \
+	runner/workloads/export.c runner/workloads/export.h \
+	runner/workloads/inputs.c \
+	runner/workloads/model.c runner/workloads/model.h \
+	runner/workloads/networks/bert.c \
+	runner/workloads/networks/resnet50.c \
+	runner/workloads/registry.c \
+	runner/workloads/samples.c runner/workloads/samples.h \
+	runner/workloads/seeded.c runner/workloads/seeded.h \
+	runner/workloads/tasks/classification.c runner/workloads/tasks/classification.h \
+	runner/workloads/tasks/imagenet.c \
+	runner/workloads/tasks/pictures.c runner/workloads/tasks/pictures.h \
+	runner/workloads/tasks/questions.c runner/workloads/tasks/questions.h \
+	runner/workloads/workload.h

@@ -1,0 +1,173 @@
+#include "runner/cli/commands.h"
+
+#include "runner/cli/print.h"
+#include "runner/site/audit.h"
+#include "spank/util/file.h"
+#include "spank/util/numbers.h"
+#include "spank/util/text.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { LISTED_ROWS = 20, SACCT_SECONDS = 3600 };
+
+enum filter { FROM, UNTIL, USER, PARTITION, ACCOUNT, CLUSTERS, FILTER_COUNT };
+
+static const struct section {
+    const char *key, *title;
+    const char *columns[5];
+} sections[] = {
+    {"policies", "Policies used", {"partition", "policy", "jobs"}},
+    {"departures",
+     "Requested against observed placement",
+     {"job_id", "user", "policy", "planned_cpus", "observed_cpus"}},
+    {"oversubscribed", "Oversubscribed jobs", {"job_id", "user", "threads", "tasks", "cpus"}},
+    {"slow_nodes",
+     "Unusually slow nodes",
+     {"node", "workload", "jobs", "throughput", "peer_throughput"}},
+};
+
+struct cell {
+    char text[512];
+};
+
+static struct cell cell_of(const json_t *row, const char *column)
+{
+    struct cell cell = {""};
+    const json_t *value = json_object_get(row, column);
+    double number = json_number_value(value);
+    if (json_is_string(value))
+        text_format(cell.text, sizeof cell.text, "%s", json_string_value(value));
+    else if (json_is_number(value))
+        text_format(cell.text, sizeof cell.text, "%.*f",
+                    json_is_real(value) ? text_decimals(number) : 0, number);
+    return cell;
+}
+
+static void print_section(const struct section *section, const json_t *rows)
+{
+    printf("\n%s%s\n", section->title, json_array_size(rows) ? "" : ": none");
+    size_t shown =
+        section == sections ? json_array_size(rows) : smaller(json_array_size(rows), LISTED_ROWS);
+    for (size_t row = 0; shown && row <= shown; row++) {
+        for (size_t i = 0; i < COUNT_OF(section->columns) && section->columns[i]; i++) {
+            bool last = i + 1 == COUNT_OF(section->columns) || !section->columns[i + 1];
+            struct cell cell =
+                cell_of(row ? json_array_get(rows, row - 1) : NULL, section->columns[i]);
+            printf("  %-*s", last ? 0 : 14, row ? cell.text : section->columns[i]);
+        }
+        printf("\n");
+    }
+    if (shown < json_array_size(rows))
+        printf("  and %zu more; --csv and --json have them all\n", json_array_size(rows) - shown);
+}
+
+static void print_table(const json_t *report)
+{
+    printf("%.0f jobs, %.0f with a dlbench comment, %.0f of those cut off; %.0f measurements, %.0f "
+           "invalid\n",
+           json_figure_at(report, "jobs"), json_figure_at(report, "jobs_with_dlbench"),
+           json_figure_at(report, "cut_off"), json_figure_at(report, "measurements"),
+           json_figure_at(report, "invalid"));
+    for (size_t i = 0; i < COUNT_OF(sections); i++)
+        print_section(&sections[i], json_at(report, sections[i].key));
+    printf("\n" AUDIT_CAVEAT "\n");
+}
+
+/* One table for all sections; a row fills the columns that it has. */
+static void print_csv(const json_t *report)
+{
+    static const char *const columns[] = {"partition",    "policy",         "jobs",  "job_id",
+                                          "user",         "threads",        "tasks", "cpus",
+                                          "planned_cpus", "observed_cpus",  "node",  "workload",
+                                          "throughput",   "peer_throughput"};
+    print_csv_cell("section", false);
+    for (size_t i = 0; i < COUNT_OF(columns); i++)
+        print_csv_cell(columns[i], i + 1 == COUNT_OF(columns));
+    for (const struct section *section = sections; section < sections + COUNT_OF(sections);
+         section++) {
+        size_t index;
+        json_t *row;
+        json_array_foreach (json_at(report, section->key), index, row) {
+            print_csv_cell(section->key, false);
+            for (size_t i = 0; i < COUNT_OF(columns); i++)
+                print_csv_cell(cell_of(row, columns[i]).text, i + 1 == COUNT_OF(columns));
+        }
+    }
+    (void)fputs("dlbench: " AUDIT_CAVEAT "\n", stderr);
+}
+
+static int ask_sacct(const char *const *filters, struct audit *audit, struct error *error)
+{
+    static const char *const options[FILTER_COUNT] = {"--starttime", "--endtime",  "--user",
+                                                      "--partition", "--accounts", "--clusters"};
+    const char *words[2 * FILTER_COUNT + 2] = {0};
+    size_t count = 0;
+    if (!filters[USER])
+        words[count++] = "--allusers";
+    for (size_t i = 0; i < FILTER_COUNT; i++) {
+        if (filters[i]) {
+            words[count++] = options[i];
+            words[count++] = filters[i];
+        }
+    }
+    return accounting_query(words, SACCT_SECONDS, audit_add, audit, error);
+}
+
+static int read_saved(const char *path, const char *const *filters, struct audit *audit,
+                      struct error *error)
+{
+    for (size_t i = 0; i < FILTER_COUNT; i++)
+        if (filters[i])
+            return refuse(error, "filters go to sacct, so give them to it when you save %s", path);
+    char *text = file_read_stream(path, (size_t)8 << 30, error);
+    if (!text)
+        return -1;
+    int status = accounting_parse(text, audit_add, audit, error);
+    free(text);
+    return status < 0 ? fail_within(error, "%s", path) : 0;
+}
+
+int command_audit(int count, char **words, struct error *error)
+{
+    const char *filters[FILTER_COUNT] = {0};
+    bool json = false, csv = false;
+    const struct choice choices[] = {
+        CHOICE("starttime", "TIME", "Jobs from this time on, as sacct takes it (midnight)",
+               take_text, &filters[FROM]),
+        CHOICE("endtime", "TIME", "Jobs up to this time", take_text, &filters[UNTIL]),
+        CHOICE("user", "LIST", "These users' jobs (everybody's)", take_text, &filters[USER]),
+        CHOICE("partition", "LIST", "Jobs in these partitions", take_text, &filters[PARTITION]),
+        CHOICE("accounts", "LIST", "Jobs of these accounts", take_text, &filters[ACCOUNT]),
+        CHOICE("clusters", "LIST", "Jobs on these clusters", take_text, &filters[CLUSTERS]),
+        CHOICE("csv", NULL, "Print CSV", take_switch, &csv),
+        JSON_CHOICE(&json),
+        {0},
+    };
+    const struct usage usage = {
+        "Summarise placement across the site, from sacct or from FILE, saved with "
+        "sacct -aXP -o jobid,user,partition,comment; - is standard input.",
+        "dlbench audit --starttime now-7days --partition cpu",
+        choices,
+        "[FILE]",
+        0,
+        1};
+    int first = options_parse(&usage, count, words, error);
+    struct audit *audit = first < 0 ? NULL : audit_create(error);
+    if (!audit)
+        return -1;
+    int status = first < count ? read_saved(words[first], filters, audit, error)
+                               : ask_sacct(filters, audit, error);
+    json_t *report = status == 0 ? audit_report(audit, error) : NULL;
+    audit_destroy(audit);
+    if (!report)
+        return -1;
+    if (json)
+        status = print_json(report, error);
+    else if (csv)
+        print_csv(report);
+    else
+        print_table(report);
+    json_decref(report);
+    return status;
+}

@@ -1,0 +1,184 @@
+#include "runner/cli/print.h"
+
+#include "runner/record/record.h"
+#include "spank/util/text.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define ROW "%-17s %20s %19s %6s %9s %9s %9s\n"
+
+struct cell {
+    char text[64];
+};
+
+int print_json(const json_t *value, struct error *error)
+{
+    char *line = value ? json_line(value) : NULL;
+    if (!line)
+        return fail_memory(error);
+    puts(line);
+    free(line);
+    return 0;
+}
+
+int print_json_lines(const json_t *list, struct error *error)
+{
+    for (size_t i = 0; i < json_array_size(list); i++)
+        if (print_json(json_array_get(list, i), error) < 0)
+            return -1;
+    return 0;
+}
+
+void print_csv_cell(const char *text, bool last)
+{
+    bool formula = *text && strchr("=+-@\t\r", *text),
+         quoted = formula || strpbrk(text, ",;\"\n\r");
+    printf("%s%s", quoted ? "\"" : "", formula ? "'" : "");
+    for (; *text; text++)
+        printf(*text == '"' ? "\"%c" : "%c", *text);
+    printf("%s%c", quoted ? "\"" : "", last ? '\n' : ',');
+}
+
+static struct cell figure(const json_t *record, const char *path)
+{
+    struct cell cell = {"-"};
+    double value = json_figure_at(record, path);
+    if (value > 0)
+        text_format(cell.text, sizeof cell.text, "%.*f", text_decimals(value), value);
+    return cell;
+}
+
+static const char *text(const json_t *record, const char *path)
+{
+    return json_text_at(record, path) ? json_text_at(record, path) : "?";
+}
+
+static void print_count(const json_t *record, const char *path, const char *before,
+                        const char *noun, const char *after)
+{
+    double count = json_figure_at(record, path);
+    if (count >= 0)
+        printf("%s%.0f %s%s%s", before, count, noun, plural((size_t)count), after);
+}
+
+static void print_placement(const json_t *record)
+{
+    bool observed = json_text_at(record, "placement.observed.cpus");
+    const char *nodes = json_text_at(record, "placement.observed.numa_nodes");
+    printf("  placement %s:", text(record, "placement.requested.policy"));
+    if (json_figure_at(record, "allocation.tasks") > 1)
+        print_count(record, "allocation.tasks", " ", "task", ",");
+    print_count(record, "placement.planned.threads", " ", "thread",
+                json_figure_at(record, "allocation.tasks") > 1 ? " each" : "");
+    printf(" on CPUs %s",
+           text(record, observed ? "placement.observed.cpus" : "placement.planned.cpus"));
+    print_count(record, "placement.observed.cores", " (", "core", ", ");
+    print_count(record, "placement.observed.hardware_threads", "", "hardware thread", ")");
+    if (json_text_at(record, "placement.planned.memory_policy"))
+        printf(", numa %s", text(record, "placement.planned.memory_policy"));
+    if (nodes)
+        printf(", pages on node%s %s", strpbrk(nodes, ",-") ? "s" : "", nodes);
+    printf("\n");
+}
+
+static void print_context(const json_t *record)
+{
+    printf("  %s, %s size, batch %.0f", text(record, "measurement.scenario"),
+           text(record, "workload.size"), json_figure_at(record, "workload.batch"));
+    if (json_figure_at(record, "measurement.instances") > 1)
+        print_count(record, "measurement.instances", ", ", "instance", "");
+    printf(", %s on %s kernels", text(record, "workload.precision"),
+           text(record, "workload.engine.kernels"));
+    if (json_figure_at(record, "allocation.job_id") >= 0)
+        printf(", job %.0f on %s", json_figure_at(record, "allocation.job_id"),
+               text(record, "allocation.nodes"));
+    if (json_text_at(record, "tag"))
+        printf(", tag %s", text(record, "tag"));
+    printf("\n");
+}
+
+static void print_figures(const json_t *record)
+{
+    static bool headed;
+    char throughput[128], interval[160] = "-", variation[32] = "-";
+    if (!headed)
+        printf(ROW, "workload", "throughput", "95% interval", "CV", "p50 ms", "p90 ms", "p99 ms");
+    headed = true;
+    text_format(throughput, sizeof throughput, "%s %s", figure(record, "result.throughput").text,
+                text(record, "result.unit"));
+    if (json_figure_at(record, "result.interval95.low") > 0)
+        text_format(interval, sizeof interval, "%s to %s",
+                    figure(record, "result.interval95.low").text,
+                    json_figure_at(record, "result.interval95.high") > 0
+                        ? figure(record, "result.interval95.high").text
+                        : "any");
+    if (json_figure_at(record, "result.cv_percent") >= 0)
+        text_format(variation, sizeof variation, "%.1f%%",
+                    json_figure_at(record, "result.cv_percent"));
+    printf(ROW, text(record, "workload.name"), throughput, interval, variation,
+           figure(record, "result.latency_ms.p50").text,
+           figure(record, "result.latency_ms.p90").text,
+           figure(record, "result.latency_ms.p99").text);
+}
+
+static void print_measurement(const json_t *record)
+{
+    size_t index;
+    json_t *item;
+    print_figures(record);
+    print_context(record);
+    print_placement(record);
+    json_array_foreach (json_at(record, "tasks"), index, item)
+        printf("  task %zu on %s, CPUs %s: %s %s\n", index, text(item, "node"), text(item, "cpus"),
+               figure(item, "throughput").text, text(record, "result.unit"));
+    const char *reason = json_string_value(json_array_get(json_at(record, "invalid_reasons"), 0));
+    if (json_is_false(json_at(record, "valid")))
+        printf("  INVALID%s%s\n", reason ? ": " : "", reason ? reason : "");
+}
+
+static bool has_step_record(const json_t *records, const json_t *task)
+{
+    for (size_t i = 0; i < json_array_size(records); i++)
+        if (json_equal(json_at(json_array_get(records, i), "id"), json_at(task, "step_record")))
+            return true;
+    return false;
+}
+
+void print_records(const json_t *records)
+{
+    size_t index;
+    json_t *record;
+    json_array_foreach (records, index, record) {
+        if (record_has_scope(record, SCOPE_PLACEMENT)) {
+            printf("%s on %s, not measured\n", text(record, "placement.how"),
+                   text(record, "allocation.nodes"));
+            print_placement(record);
+        } else if (record_has_scope(record, SCOPE_STEP)) {
+            print_measurement(record);
+        } else if (!has_step_record(records, record)) {
+            print_measurement(record);
+            printf("  task %.0f alone; its step has no total\n",
+                   json_figure_at(record, "allocation.task"));
+        }
+    }
+}
+
+void print_warnings(const json_t *records)
+{
+    /* A run's later measurements repeat much of what its first one says. */
+    static char said[1 << 15];
+    size_t index, inner;
+    json_t *record, *warning;
+    json_array_foreach (records, index, record) {
+        json_array_foreach (json_at(record, "warnings"), inner, warning) {
+            const char *message = json_string_value(warning);
+            if (message && !strstr(said, message)) {
+                text_append(said, sizeof said, "%s\n", message);
+                warn_user("%s", message);
+            }
+        }
+    }
+}

@@ -1,0 +1,35 @@
+/* Helpers over jansson. A `path` is keys joined by dots, such as "result.throughput". */
+#ifndef DLBENCH_JSON_H
+#define DLBENCH_JSON_H
+
+#include "spank/util/error.h"
+
+#include <jansson.h>
+#include <stdbool.h>
+
+json_t *json_read_file(const char *path, struct error *error);
+/* One line without its newline, for the caller to free. */
+char *json_line(const json_t *value);
+
+/* These give a new value: null for NULL, a negative count, or a number that is not finite.
+ * Bytes that are not UTF-8 become question marks. */
+json_t *json_text(const char *text);
+json_t *json_count(long long count);
+json_t *json_figure(double figure);
+/* As json_text, and frees the text; NULL stands for a failed allocation. */
+json_t *json_take_text(char *text);
+
+/* These borrow, and give NULL or NAN for whatever is missing or of another type. */
+json_t *json_at(const json_t *root, const char *path);
+const char *json_text_at(const json_t *root, const char *path);
+double json_figure_at(const json_t *root, const char *path);
+
+/* These take over `value`, which may be NULL after a failed allocation. The parent must exist. */
+int json_put(json_t *root, const char *path, json_t *value, struct error *error);
+int json_push(json_t *array, json_t *value, struct error *error);
+/* For building lists in a loop: on failure it drops the array and gives NULL, which it accepts. */
+json_t *json_grow(json_t *array, json_t *value);
+/* A new array; `compare` gets pointers to json_t pointers. */
+json_t *json_sorted(const json_t *array, int (*compare)(const void *a, const void *b));
+
+#endif

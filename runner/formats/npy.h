@@ -1,0 +1,24 @@
+/* NumPy's .npy files. */
+#ifndef DLBENCH_NPY_H
+#define DLBENCH_NPY_H
+
+#include "spank/util/error.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+
+enum { ARRAY_AXES = 8 };
+
+struct array {
+    size_t rank, shape[ARRAY_AXES];
+    bool integer; /* int32_t rather than float */
+    void *data;   /* in C order */
+};
+
+size_t array_count(const struct array *array);
+/* Converts any real or integer type, byte order and axis order to what `integer` asks for.
+ * The caller frees array->data. */
+int npy_read(const char *path, bool integer, struct array *array, struct error *error);
+int npy_write(const char *path, const struct array *array, struct error *error);
+
+#endif

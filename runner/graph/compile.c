@@ -1,0 +1,85 @@
+/* From a built graph to one that is ready to load: fusion, algorithms, and the arena's layout. */
+#include "runner/graph/lifetimes.h"
+#include "runner/graph/operation.h"
+
+#include <stdlib.h>
+
+static size_t count_readers(const struct graph *graph, const struct tensor *tensor)
+{
+    size_t count = tensor->role == ROLE_OUTPUT;
+    for (const struct node *node = graph->nodes; node < graph->nodes + graph->node_count; node++)
+        for (size_t i = 0; node->operation && i < NODE_INPUTS; i++)
+            count += node->inputs[i] == tensor;
+    return count;
+}
+
+static bool made_later(const struct tensor *a, const struct tensor *b)
+{
+    return a->producer && (!b->producer || a->producer > b->producer);
+}
+
+/* Offers a node to the maker of its latest input, when nothing else needs that input. The other
+ * operand, if any, is ready by then. */
+static void fuse(struct graph *graph, struct node *reader)
+{
+    struct tensor *latest = reader->inputs[0], *other = reader->inputs[1];
+    if (latest && other && made_later(other, latest)) {
+        latest = other;
+        other = reader->inputs[0];
+    }
+    struct node *maker = latest ? latest->producer : NULL;
+    if (!maker || !maker->operation->absorb || count_readers(graph, latest) != 1 ||
+        !maker->operation->absorb(maker, reader, other))
+        return;
+    maker->outputs[0] = reader->outputs[0];
+    maker->outputs[0]->producer = maker;
+    latest->producer = NULL;
+    reader->operation = NULL;
+}
+
+static void extend(struct lifetime *lifetime, const struct tensor *tensor, size_t step)
+{
+    if (!lifetime->bytes)
+        *lifetime = (struct lifetime){.bytes = tensor_bytes(tensor), .first = step};
+    lifetime->last = step;
+}
+
+static int lay_out_arena(struct graph *graph, struct error *error)
+{
+    struct lifetime *lifetimes = calloc(graph->tensor_count + 1, sizeof *lifetimes);
+    if (!lifetimes)
+        return fail_memory(error);
+    for (size_t i = 0; i < graph->tensor_count; i++)
+        if (graph->tensors[i].role == ROLE_INPUT)
+            extend(&lifetimes[i], &graph->tensors[i], 0);
+    for (size_t step = 0; step < graph->node_count; step++) {
+        const struct node *node = &graph->nodes[step];
+        for (size_t i = 0; node->operation && i < NODE_INPUTS + NODE_OUTPUTS; i++) {
+            struct tensor *tensor =
+                i < NODE_INPUTS ? node->inputs[i] : node->outputs[i - NODE_INPUTS];
+            if (tensor)
+                extend(&lifetimes[tensor - graph->tensors], tensor, step);
+        }
+    }
+    for (size_t i = 0; i < graph->tensor_count; i++)
+        if (graph->tensors[i].role == ROLE_OUTPUT)
+            extend(&lifetimes[i], &graph->tensors[i], graph->node_count);
+    int status = lifetimes_place(lifetimes, graph->tensor_count, &graph->arena_bytes, error);
+    for (size_t i = 0; i < graph->tensor_count; i++)
+        graph->tensors[i].offset = lifetimes[i].offset;
+    free(lifetimes);
+    return status;
+}
+
+int graph_compile(struct graph *graph, const struct machine *machine, struct error *error)
+{
+    if (graph_check(graph, error) < 0)
+        return -1;
+    graph->machine = *machine;
+    for (size_t i = 0; i < graph->node_count; i++)
+        fuse(graph, &graph->nodes[i]);
+    for (struct node *node = graph->nodes; node < graph->nodes + graph->node_count; node++)
+        if (node->operation && node->operation->compile)
+            node->operation->compile(node, graph);
+    return graph_check(graph, error) < 0 ? -1 : lay_out_arena(graph, error);
+}

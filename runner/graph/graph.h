@@ -1,0 +1,124 @@
+/* A network as a list of nodes over tensors.
+ *
+ * A graph is built, compiled for a machine, and loaded with weights; from then on it is read-only
+ * and any number of sessions may run it. Building touches no weight, so it is also how parameters
+ * are listed and counted. A builder that fails marks the graph and returns a harmless tensor, so
+ * networks are written without checks and graph_check reports the first fault. */
+#ifndef DLBENCH_GRAPH_H
+#define DLBENCH_GRAPH_H
+
+#include "kernels/kernels.h"
+#include "runner/graph/pages.h"
+
+#include <stdint.h>
+
+enum {
+    MOST_AXES = 5,
+    NAME_BYTES = 128,
+    NODE_INPUTS = 8,
+    NODE_OUTPUTS = 4,
+    NODE_STATE_BYTES = 512,
+};
+
+struct shape {
+    size_t rank, size[MOST_AXES];
+};
+
+#define SHAPE(...) ((struct shape){sizeof((size_t[]){__VA_ARGS__}) / sizeof(size_t), {__VA_ARGS__}})
+
+/* Both take four bytes. */
+enum element { ELEMENT_FLOAT, ELEMENT_INTEGER };
+
+/* Seeded values are uniform, from centre - spread to centre + spread. */
+struct seeding {
+    float centre, spread;
+};
+
+enum role { ROLE_INNER, ROLE_INPUT, ROLE_OUTPUT };
+
+/* The first axis is the batch, and channels come last. */
+struct tensor {
+    struct shape shape;
+    enum element element;
+    enum role role;
+    const char *name;       /* of an input or an output */
+    struct seeding seeding; /* of an input; for integers, a centre other than 0 is every value */
+    size_t limit;           /* an integer input's values lie below this */
+    struct node *producer;
+    size_t offset; /* in a session's arena */
+};
+
+/* A tensor of the reference network's checkpoint, with its name and shape there. */
+struct parameter {
+    char name[NAME_BYTES];
+    struct shape shape;
+    struct seeding seeding;
+    bool statistic;     /* not trained, so not counted as a parameter */
+    bool plain;         /* loaded as it is, rather than packed by a node */
+    size_t offset;      /* of a plain one in the prepared weights */
+    const void *stored; /* for the weight source's own use */
+};
+
+struct node {
+    const struct operation *operation; /* NULL once it is fused into another node */
+    struct tensor *inputs[NODE_INPUTS], *outputs[NODE_OUTPUTS]; /* with gaps */
+    double macs, executed_macs;
+    _Alignas(max_align_t) char state[NODE_STATE_BYTES];
+};
+
+struct graph {
+    struct node *nodes;
+    struct tensor *tensors;
+    struct parameter *parameters;
+    size_t node_count, tensor_count, parameter_count;
+    struct error fault;
+
+    struct machine machine;
+    size_t weight_bytes, arena_bytes;
+    size_t scratch_bytes; /* for each thread */
+    struct pages weights;
+};
+
+struct graph *graph_create(struct error *error);
+void graph_destroy(struct graph *graph);
+/* Loops whose length a file gives stop when this turns false. */
+bool graph_is_sound(const struct graph *graph);
+int graph_check(const struct graph *graph, struct error *error);
+
+struct tensor *graph_input(struct graph *graph, const char *name, struct shape shape,
+                           struct seeding seeding);
+/* An input of whole numbers from 0 to `limit` - 1, seeded evenly over them. */
+struct tensor *graph_index_input(struct graph *graph, const char *name, struct shape shape,
+                                 size_t limit);
+void graph_output(struct tensor *tensor, const char *name);
+/* The inputs or the outputs in the order of their making; NULL past the last. */
+struct tensor *graph_port(const struct graph *graph, enum role role, size_t index);
+/* "MODULE.LEAF". Asking twice for a name gives the same parameter. */
+struct parameter *graph_parameter(struct graph *graph, const char *module, const char *leaf,
+                                  struct shape shape, struct seeding seeding);
+
+size_t graph_parameter_values(const struct graph *graph);
+/* Multiply-accumulates in convolutions and matrix products, as the network defines them or as
+ * the compiled algorithms perform them. */
+double graph_macs(const struct graph *graph, bool executed);
+
+/* Fuses nodes, chooses algorithms and lays out memory, without allocating any of it. */
+int graph_compile(struct graph *graph, const struct machine *machine, struct error *error);
+
+size_t shape_count(const struct shape *shape);
+bool shape_equal(const struct shape *a, const struct shape *b);
+/* The size of the last axis. */
+size_t tensor_channels(const struct tensor *tensor);
+/* How many runs of channels it has. */
+size_t tensor_rows(const struct tensor *tensor);
+size_t tensor_bytes(const struct tensor *tensor);
+
+/* A name held by value, so that one can be composed inside a call. */
+struct name {
+    char text[NAME_BYTES];
+};
+struct name name_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
+/* "[3, 224, 224]" */
+struct name shape_text(const size_t *sizes, size_t rank);
+
+#endif

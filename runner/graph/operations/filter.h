@@ -1,0 +1,24 @@
+/* The state of a convolution or linear node, shared by its running, loading and verifying. */
+#ifndef DLBENCH_OPERATIONS_FILTER_H
+#define DLBENCH_OPERATIONS_FILTER_H
+
+#include "kernels/convolution.h"
+#include "runner/graph/operations/shared.h"
+
+enum { FILTER_INPUT, FILTER_ADDEND };
+enum { FILTER_OUTPUT, FILTER_WORKSPACE };
+enum { NORM_GAIN, NORM_SHIFT, NORM_MEAN, NORM_VARIANCE, NORM_PARTS };
+
+struct filter {
+    struct convolution convolution;
+    const struct parameter *weight, *bias, *norm[NORM_PARTS]; /* the last two may be NULL */
+    enum activation activation;
+    size_t packed_offset, bias_offset;
+    bool borrowed; /* an earlier node has the same weights, packed the same way */
+};
+
+int filter_load(const struct node *node, const struct loader *loader, struct error *error);
+int filter_verify(const struct node *node, const struct session *session,
+                  const struct weight_source *source, struct error *error);
+
+#endif

@@ -1,0 +1,138 @@
+/* A filter's weights: folding and packing them, and checking results against the originals. */
+#include "runner/graph/operations/filter.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* Channels that share a cache line of the packed weights are packed by one thread. */
+enum { LINE_CHANNELS = 16 };
+
+static const double norm_epsilon = 1e-5;
+
+/* One output channel as the checkpoint has it. */
+struct channel {
+    float bias, norm[NORM_PARTS];
+};
+
+static int read_channel(const struct filter *filter, const struct weight_source *source,
+                        size_t index, float *weights, struct channel *channel, struct error *error)
+{
+    size_t size = convolution_filter_size(&filter->convolution);
+    *channel = (struct channel){0};
+    if (source->read(source, filter->weight, index * size, size, weights, error) < 0 ||
+        (filter->bias && source->read(source, filter->bias, index, 1, &channel->bias, error) < 0))
+        return -1;
+    for (size_t part = 0; part < NORM_PARTS && filter->norm[part]; part++)
+        if (source->read(source, filter->norm[part], index, 1, &channel->norm[part], error) < 0)
+            return -1;
+    return 0;
+}
+
+static double norm_scale(const struct filter *filter, const struct channel *channel)
+{
+    if (!filter->norm[NORM_GAIN])
+        return 1;
+    return channel->norm[NORM_GAIN] / sqrt(channel->norm[NORM_VARIANCE] + norm_epsilon);
+}
+
+/* The bias and the batch norm, applied to a weighted sum. */
+static double normalise(const struct filter *filter, const struct channel *channel, double sum)
+{
+    return (sum + channel->bias - channel->norm[NORM_MEAN]) * norm_scale(filter, channel) +
+           channel->norm[NORM_SHIFT];
+}
+
+static int pack_channels(const struct loader *loader, const void *context, size_t task,
+                         float *weights, struct error *error)
+{
+    const struct filter *filter = context;
+    const struct convolution *convolution = &filter->convolution;
+    float *packed = (float *)(loader->graph->weights.data + filter->packed_offset);
+    float *biases = (float *)(loader->graph->weights.data + filter->bias_offset);
+    size_t size = convolution_filter_size(convolution);
+    size_t end = smaller((task + 1) * LINE_CHANNELS, convolution->out_channels);
+    for (size_t index = task * LINE_CHANNELS; index < end; index++) {
+        struct channel channel;
+        if (read_channel(filter, loader->source, index, weights, &channel, error) < 0)
+            return -1;
+        float scale = (float)norm_scale(filter, &channel);
+        for (size_t i = 0; filter->norm[NORM_GAIN] && i < size; i++)
+            weights[i] *= scale;
+        biases[index] = (float)normalise(filter, &channel, 0);
+        convolution_pack(convolution, index, weights, packed);
+    }
+    return 0;
+}
+
+int filter_load(const struct node *node, const struct loader *loader, struct error *error)
+{
+    const struct filter *filter = NODE_STATE(const struct filter, node);
+    if (filter->borrowed)
+        return 0;
+    return loader_run(loader, divide_up(filter->convolution.out_channels, LINE_CHANNELS),
+                      convolution_filter_size(&filter->convolution), pack_channels, filter, error);
+}
+
+static double weighted_sum(const struct convolution *convolution, const float *input,
+                           const float *weights, size_t output_pixel)
+{
+    const struct window *window = &convolution->window;
+    const size_t *kernel = window->kernel, taps = volume(kernel);
+    struct position position = window_position(window, output_pixel);
+    double sum = 0;
+    for (size_t tap = 0, pixel; tap < taps; tap++)
+        if (window_tap(window, &position, tap / kernel[WIDTH] / kernel[HEIGHT],
+                       tap / kernel[WIDTH] % kernel[HEIGHT], tap % kernel[WIDTH], &pixel))
+            for (size_t c = 0; c < convolution->in_channels; c++)
+                sum +=
+                    (double)input[pixel * convolution->in_channels + c] * weights[c * taps + tap];
+    return sum;
+}
+
+static double activated(double x, enum activation activation)
+{
+    if (activation == ACTIVATION_RELU)
+        return x < 0 ? 0 : x;
+    return activation == ACTIVATION_GELU ? x * erfc(-x * M_SQRT1_2) / 2 : x;
+}
+
+static float largest_magnitude(const float *values, size_t count)
+{
+    float largest = 0;
+    for (size_t i = 0; i < count; i++)
+        largest = fabsf(values[i]) > largest ? fabsf(values[i]) : largest;
+    return largest;
+}
+
+int filter_verify(const struct node *node, const struct session *session,
+                  const struct weight_source *source, struct error *error)
+{
+    const struct filter *filter = NODE_STATE(const struct filter, node);
+    const struct convolution *convolution = &filter->convolution;
+    const float *input = session_data(session, node->inputs[FILTER_INPUT]);
+    const float *addend = session_data(session, node->inputs[FILTER_ADDEND]);
+    const float *output = session_data(session, node->outputs[FILTER_OUTPUT]);
+    size_t size = convolution_filter_size(convolution), channels = convolution->out_channels;
+    float *weights = malloc(size * sizeof *weights);
+    if (!weights)
+        return fail_memory(error);
+    /* Winograd's rounding depends on pixels outside the window, so the bound uses them all. */
+    double reach = largest_magnitude(input, shape_count(&node->inputs[FILTER_INPUT]->shape));
+    int status = 0;
+    for (size_t attempt = 0; status == 0 && attempt < VERIFY_ATTEMPTS; attempt++) {
+        size_t at = verify_index(attempt, shape_count(&node->outputs[FILTER_OUTPUT]->shape));
+        struct channel channel;
+        if ((status = read_channel(filter, source, at % channels, weights, &channel, error)) < 0)
+            break;
+        double squares = 0, extra = addend ? addend[at] : 0;
+        for (size_t i = 0; i < size; i++)
+            squares += (double)weights[i] * weights[i];
+        double sum = weighted_sum(convolution, input, weights, at / channels);
+        double tolerance = 5e-4 * reach * sqrt(squares) * fabs(norm_scale(filter, &channel)) +
+                           1e-5 * (1 + fabs(normalise(filter, &channel, 0)) + fabs(extra));
+        double expected = activated(normalise(filter, &channel, sum) + extra, filter->activation);
+        status = verify_close(output[at], expected, tolerance, error);
+    }
+    free(weights);
+    return status < 0 ? fail_within(error, "%s", filter->weight->name) : 0;
+}

@@ -1,0 +1,17 @@
+/* What the operations know of each other. */
+#ifndef DLBENCH_OPERATIONS_SHARED_H
+#define DLBENCH_OPERATIONS_SHARED_H
+
+#include "kernels/window.h"
+#include "runner/graph/layers.h"
+#include "runner/graph/operation.h"
+#include "spank/util/numbers.h"
+
+/* An activation's state is its enum activation. */
+extern const struct operation operation_add, operation_activation;
+
+/* A window with "same" padding over a tensor's spatial axes, and its output's shape. */
+struct window window_over(const struct tensor *input, size_t kernel, size_t stride);
+struct shape window_shape(const struct window *window, const struct tensor *input, size_t channels);
+
+#endif

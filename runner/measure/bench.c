@@ -1,0 +1,190 @@
+#include "runner/measure/bench.h"
+
+#include "runner/measure/counters.h"
+#include "runner/measure/platform.h"
+#include "runner/measure/total.h"
+#include "runner/record/journal.h"
+#include "runner/record/meeting.h"
+#include "runner/record/publish.h"
+#include "runner/record/record.h"
+#include "spank/util/clock.h"
+#include "spank/util/text.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+int bench_open(struct bench *bench, const struct bench_options *options, struct error *error)
+{
+    *bench = (struct bench){.options = *options};
+    job_from_environment(&bench->job);
+    if (journal_root(bench->root, error) < 0 ||
+        (bench->job.tasks > 1 &&
+         !(bench->meeting = meeting_create(&bench->job, bench->root, error))) ||
+        !(bench->placing = placing_create(&options->request, &bench->job, error)))
+        return -1;
+    return trial_layout(bench->placing, options->trial.instances, &bench->layout, error);
+}
+
+void bench_close(struct bench *bench, bool early)
+{
+    meeting_destroy(bench->meeting, early);
+    placing_destroy(bench->placing);
+}
+
+static int check_memory(const struct bench *bench, const struct subject *subject, const char *name,
+                        struct error *error)
+{
+    const double mebibyte = 1 << 20, program = 100 * mebibyte;
+    const struct job *job = &bench->job;
+    double own = (double)subject->needed_bytes + program, all = own * (double)job->local_tasks;
+    double available = counters_memory_bytes();
+    double granted = job->memory_mb > 0 ? (double)job->memory_mb * mebibyte : NAN;
+    /* The other tasks may have taken their part of the free memory already. */
+    if (!(own > available || all > granted))
+        return 0;
+    return refuse(
+        error, "%s needs %.0f MiB on this node, but has %.0f; add --mem=%.0fM, or use --size small",
+        name, ceil(all / mebibyte), fmin(available, granted) / mebibyte,
+        ceil(1.05 * all / mebibyte));
+}
+
+/* Task 0 alone asks the controller, and tells the others at the start. */
+static json_t *make_agenda(struct bench *bench, json_t *record, struct error *error)
+{
+    struct job *job = &bench->job;
+    char id[RECORD_ID_BYTES];
+    struct error cause;
+    if (job->id >= 0 && job->rank == 0 && job->submit_time < 0 &&
+        job_query(job, NULL, &cause) < 0 &&
+        record_warn(record, error, "Slurm did not describe the job: %s", cause.text) < 0)
+        return NULL;
+    if (record_new_id(id, error) < 0)
+        return NULL;
+    json_t *agenda =
+        json_pack("{ss sI sI sI}", "step_record", id, "submit_time", (json_int_t)job->submit_time,
+                  "cpus", (json_int_t)job->cpus, "exclusive", (json_int_t)job->exclusive);
+    if (!agenda)
+        fail_memory(error);
+    return agenda;
+}
+
+static int meet(struct bench *bench, double patience, json_t *record, struct error *error)
+{
+    struct job *job = &bench->job;
+    struct error cause;
+    json_t *agenda = make_agenda(bench, record, error);
+    int status = agenda ? 0 : -1;
+    if (agenda && bench->meeting) {
+        bool met = meeting_start(bench->meeting, agenda, patience, &cause) == 0;
+        if (!met)
+            status = record_warn(record, error, "no common start: %s", cause.text);
+        job->submit_time = (long)json_integer_value(json_at(agenda, "submit_time"));
+        job->cpus = (long)json_integer_value(json_at(agenda, "cpus"));
+        job->exclusive = (long)json_integer_value(json_at(agenda, "exclusive"));
+        json_t *step = met || job->rank == 0 ? json_at(agenda, "step_record") : json_null();
+        status |= json_put(record, "step_record", json_incref(step), error);
+    }
+    json_decref(agenda);
+    return status;
+}
+
+static int measure(struct bench *bench, struct subject *subject, const char *name, json_t *record,
+                   struct error *error)
+{
+    const struct placing *placing = bench->placing;
+    double start = clock_steady();
+    counters_reset_peak();
+    struct trial *trial = trial_create(subject, name, placing, &bench->options.trial, error);
+    int status = -1;
+    if (trial && placing_record(placing, &bench->job, record, error) == 0 &&
+        meet(bench, bench->options.patience + clock_steady() - start, record, error) == 0 &&
+        trial_run(trial, bench->meeting != NULL, record, error) == 0 &&
+        json_put(record, "allocation", job_describe(&bench->job), error) == 0 &&
+        json_put(record, "allocation.task",
+                 json_count(bench->meeting ? (long long)bench->job.rank : -1), error) == 0 &&
+        json_put(record, "platform",
+                 platform_describe(placing->topology, placing->task->thread_cpus[0]), error) == 0)
+        status = record_stamp(record, error);
+    bench->wrong_outputs |= trial && !trial_outputs_right(trial);
+    trial_destroy(trial);
+    return status;
+}
+
+/* A record that the journal cannot take goes to the working or the temporary folder. */
+static bool save(const struct bench *bench, const json_t *record)
+{
+    const char *temporary = getenv("TMPDIR");
+    const char *const refuges[] = {".", temporary ? temporary : "/tmp"};
+    char folder[PATH_MAX], path[PATH_MAX];
+    struct error cause, ignored;
+    if (journal_folder(folder, bench->root, &bench->job, &cause) == 0 &&
+        journal_append(folder, record, &cause) == 0)
+        return true;
+    for (size_t i = 0; i < 2; i++) {
+        text_format(path, sizeof path, "%s/dlbench-%s.jsonl", refuges[i],
+                    json_text_at(record, "id"));
+        if (journal_append_file(path, record, &ignored) == 0) {
+            warn_user("%s; the record is in %s instead. Set DLBENCH_JOURNAL_DIR", cause.text, path);
+            return false;
+        }
+    }
+    char *line = json_line(record);
+    warn_user("%s; the record follows. Set DLBENCH_JOURNAL_DIR", cause.text);
+    (void)fprintf(stderr, "%s\n", line ? line : "");
+    free(line);
+    return false;
+}
+
+static void save_and_publish(struct bench *bench, json_t *step)
+{
+    struct error cause;
+    bool saved = save(bench, step);
+    if (bench->job.id >= 0 && publish(&bench->job, bench->root, saved ? NULL : step, &cause) < 0)
+        warn_user("the job's comment is not updated: %s. After the job, run dlbench sync %ld",
+                  cause.text, bench->job.id);
+}
+
+static json_t *pool_records(struct bench *bench, json_t *record, struct error *error)
+{
+    double timed = json_figure_at(record, "measurement.window.end") -
+                   json_figure_at(record, "measurement.window.start");
+    save(bench, record);
+    json_t *tasks = meeting_finish(bench->meeting, record, bench->options.patience + timed, error);
+    if (!tasks || bench->job.rank > 0)
+        return tasks && !json_text_at(record, "step_record") ? json_grow(tasks, json_incref(record))
+                                                             : tasks;
+    json_t *step = total_create(tasks, json_text_at(record, "step_record"), error), *shown = NULL;
+    if (step) {
+        save_and_publish(bench, step);
+        shown = json_pack("[o]", step);
+        for (size_t rank = 0; rank < json_array_size(tasks); rank++)
+            if (json_is_object(json_array_get(tasks, rank)))
+                shown = json_grow(shown, json_incref(json_array_get(tasks, rank)));
+        if (!shown)
+            fail_memory(error);
+    }
+    json_decref(tasks);
+    return shown;
+}
+
+json_t *bench_measure(struct bench *bench, struct subject *subject, const char *name,
+                      struct error *error)
+{
+    if (check_memory(bench, subject, name, error) < 0)
+        return NULL;
+    json_t *record =
+        record_create(bench->meeting ? SCOPE_TASK : SCOPE_STEP, bench->options.tag, error);
+    json_t *shown = NULL;
+    if (record && measure(bench, subject, name, record, error) == 0) {
+        if (bench->meeting) {
+            shown = pool_records(bench, record, error);
+        } else {
+            save_and_publish(bench, record);
+            if (!(shown = json_pack("[O]", record)))
+                fail_memory(error);
+        }
+    }
+    json_decref(record);
+    return shown;
+}

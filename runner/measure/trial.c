@@ -1,0 +1,337 @@
+#include "runner/measure/trial.h"
+
+#include "runner/measure/counters.h"
+#include "runner/measure/crew.h"
+#include "runner/measure/platform.h"
+#include "runner/measure/progress.h"
+#include "runner/measure/summary.h"
+#include "runner/measure/watch.h"
+#include "runner/record/record.h"
+#include "spank/util/clock.h"
+#include "spank/util/numbers.h"
+#include "spank/util/text.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { KEPT_LATENCIES = 1 << 20 };
+
+static const double watch_seconds = 0.25;
+static const char *const scenario_names[] = {"offline", "single-stream"};
+
+struct instance {
+    _Alignas(128) size_t replica;
+    size_t queries; /* of the repeat at hand, and when it began and ended */
+    double start, end;
+    double *latencies; /* a ring, in the trial's block */
+    size_t timed;
+};
+
+struct trial {
+    struct subject *subject;
+    const char *name;
+    const struct placing *placing;
+    struct trial_options options;
+    struct layout layout;
+    struct crew *crew;
+    struct watch *watch; /* while timing */
+    struct instance *instances;
+    double *latencies;
+    size_t ring;
+    double deadline; /* of the order at hand */
+    bool last_repeat;
+    double warm_up_seconds;
+    struct error wrong; /* the first check that failed */
+};
+
+int scenario_parse(const char *text, enum scenario *scenario, struct error *error)
+{
+    bool as_mlperf =
+        strcasecmp(text, "SingleStream") == 0 || strcasecmp(text, "single_stream") == 0;
+    int index = as_mlperf ? SCENARIO_SINGLE_STREAM
+                          : text_to_choice(text, scenario_names, COUNT_OF(scenario_names), error);
+    if (index >= 0)
+        *scenario = (enum scenario)index;
+    return index < 0 ? -1 : 0;
+}
+
+/* Instances on one NUMA node share weights, unless the policy sends all memory elsewhere. */
+static bool needs_own_replica(const struct placing *placing, size_t instance, size_t threads)
+{
+    const struct plan *plan = placing->plan;
+    const unsigned *cpus = placing->task->thread_cpus + instance * threads;
+    if (instance == 0)
+        return true;
+    if (plan->memory == MEMORY_INTERLEAVE || bitmap_count(placing->task->nodes) < 2 ||
+        placing->task->threads > bitmap_count(placing->task->cpus))
+        return false;
+    return topology_core_of(placing->topology, *cpus)->home !=
+           topology_core_of(placing->topology, *(cpus - threads))->home;
+}
+
+int trial_layout(const struct placing *placing, size_t instances, struct layout *layout,
+                 struct error *error)
+{
+    size_t threads = placing->task->threads;
+    if (instances > threads)
+        return refuse(error,
+                      "%zu instances asked for, but this task has %zu thread%s; ask for fewer, or "
+                      "add -c %zu to srun",
+                      instances, threads, plural(threads),
+                      plan_cpus_needed(&(struct request){.threads = instances,
+                                                         .smt = placing->plan->request.smt},
+                                       placing->topology));
+    *layout =
+        (struct layout){instances, threads / instances, 0, platform_cache_bytes(placing->topology)};
+    for (size_t i = 0; i < instances; i++)
+        layout->replicas += needs_own_replica(placing, i, layout->threads_per_stream);
+    return 0;
+}
+
+static struct seats seats_of(const struct trial *trial, size_t first, size_t instances)
+{
+    size_t threads = trial->layout.threads_per_stream;
+    return (struct seats){trial->placing->task->thread_cpus + first * threads, instances * threads};
+}
+
+/* A replica's first instance loads it, on the CPUs of all that will share it. */
+static int load(void *context, size_t index, struct error *error)
+{
+    const struct trial *trial = context;
+    size_t replica = trial->instances[index].replica, end = index;
+    if (index > 0 && trial->instances[index - 1].replica == replica)
+        return 0;
+    while (end < trial->layout.streams && trial->instances[end].replica == replica)
+        end++;
+    return trial->subject->engine->load(trial->subject, replica,
+                                        seats_of(trial, index, end - index), error);
+}
+
+static int open_stream(void *context, size_t index, struct error *error)
+{
+    const struct trial *trial = context;
+    return trial->subject->engine->open(trial->subject, index, trial->instances[index].replica,
+                                        seats_of(trial, index, 1), error);
+}
+
+static int close_stream(void *context, size_t index, struct error *error)
+{
+    const struct trial *trial = context;
+    (void)error;
+    trial->subject->engine->close(trial->subject, index);
+    return 0;
+}
+
+static int warm_up(void *context, size_t index, struct error *error)
+{
+    const struct trial *trial = context;
+    int status = trial->subject->engine->verify(trial->subject, index, error);
+    while (clock_steady() < trial->deadline)
+        trial->subject->engine->query(trial->subject, index);
+    return status;
+}
+
+/* Both scenarios issue a query as soon as the last one is answered; Offline's hold a batch. */
+static int time_queries(void *context, size_t index, struct error *error)
+{
+    const struct trial *trial = context;
+    struct instance *instance = &trial->instances[index];
+    (void)error;
+    instance->queries = 0;
+    instance->end = instance->start = clock_steady();
+    double deadline =
+        isnan(trial->deadline) ? instance->start + trial->options.duration : trial->deadline;
+    do {
+        double issued = instance->end;
+        trial->subject->engine->query(trial->subject, index);
+        instance->end = clock_steady();
+        instance->latencies[instance->timed++ % trial->ring] = instance->end - issued;
+        instance->queries++;
+    } while (instance->end < deadline);
+    return 0;
+}
+
+static int check(void *context, size_t index, struct error *error)
+{
+    const struct trial *trial = context;
+    return trial->subject->engine->check(trial->subject, index, trial->last_repeat, error);
+}
+
+static int order(struct trial *trial, crew_order *what, const char *stage, struct error *error)
+{
+    int status = 0;
+    double start = clock_steady();
+    crew_start(trial->crew, what, trial);
+    do {
+        progress_show("%s: %s, %.0f s", trial->name, stage, clock_steady() - start);
+        if (trial->watch && status == 0)
+            status = watch_sample(trial->watch, error);
+    } while (!crew_wait(trial->crew, watch_seconds));
+    return status < 0 ? -1 : crew_status(trial->crew, error);
+}
+
+/* Wrong outputs do not stop the measurement; they make its record invalid. */
+static void order_check(struct trial *trial, crew_order *what, const char *stage)
+{
+    struct error error;
+    if (order(trial, what, stage, &error) < 0 && trial_outputs_right(trial))
+        trial->wrong = error;
+}
+
+static int prepare(struct trial *trial, struct error *error)
+{
+    size_t count = trial->options.instances;
+    if (trial_layout(trial->placing, count, &trial->layout, error) < 0)
+        return -1;
+    trial->ring = divide_up(KEPT_LATENCIES, count);
+    trial->instances = aligned_alloc(_Alignof(struct instance), count * sizeof *trial->instances);
+    trial->latencies = calloc(count * trial->ring, sizeof *trial->latencies);
+    if (!trial->instances || !trial->latencies)
+        return fail_memory(error);
+    for (size_t i = 0, replicas = 0; i < count; i++) {
+        replicas += needs_own_replica(trial->placing, i, trial->layout.threads_per_stream);
+        trial->instances[i] = (struct instance){.replica = replicas - 1,
+                                                .latencies = trial->latencies + i * trial->ring};
+    }
+    if (!(trial->crew = crew_create(count, error)) ||
+        order(trial, load, "preparing weights", error) ||
+        order(trial, open_stream, "starting threads", error))
+        return -1;
+    double start = clock_steady();
+    trial->deadline = start + fmin(1, trial->options.duration / 2);
+    order_check(trial, warm_up, "checking and warming up");
+    trial->warm_up_seconds = clock_steady() - start;
+    return 0;
+}
+
+struct trial *trial_create(struct subject *subject, const char *name, const struct placing *placing,
+                           const struct trial_options *options, struct error *error)
+{
+    struct trial *trial = calloc(1, sizeof *trial);
+    if (!trial) {
+        fail_memory(error);
+        return NULL;
+    }
+    *trial =
+        (struct trial){.subject = subject, .name = name, .placing = placing, .options = *options};
+    if (prepare(trial, error) == 0)
+        return trial;
+    trial_destroy(trial);
+    return NULL;
+}
+
+void trial_destroy(struct trial *trial)
+{
+    struct error ignored;
+    if (!trial)
+        return;
+    watch_destroy(trial->watch);
+    trial->watch = NULL;
+    if (trial->crew)
+        (void)order(trial, close_stream, "ending", &ignored);
+    progress_clear();
+    crew_destroy(trial->crew);
+    free(trial->instances);
+    free(trial->latencies);
+    free(trial);
+}
+
+bool trial_outputs_right(const struct trial *trial)
+{
+    return trial->wrong.kind == ERROR_NONE;
+}
+
+static int start_watch(struct trial *trial, struct error *error)
+{
+    size_t each = trial->layout.threads_per_stream, count = trial->layout.streams * each;
+    pid_t *threads = calloc(count, sizeof *threads);
+    if (!threads)
+        return fail_memory(error);
+    for (size_t i = 0; i < count; i++)
+        threads[i] = trial->subject->engine->thread_id(trial->subject, i / each, i % each);
+    trial->watch = watch_create(trial->placing, threads, count, error);
+    free(threads);
+    return trial->watch ? 0 : -1;
+}
+
+/* As in MLPerf, a repeat's time runs to its last completion. */
+static json_t *describe_repeat(const struct trial *trial)
+{
+    double start = INFINITY, end = 0;
+    size_t samples = 0;
+    for (size_t i = 0; i < trial->layout.streams; i++) {
+        start = fmin(start, trial->instances[i].start);
+        end = fmax(end, trial->instances[i].end);
+        samples += trial->instances[i].queries * trial->subject->batch;
+    }
+    return json_pack("{sI sf so}", "samples", (json_int_t)samples, "seconds", end - start,
+                     "throughput", json_figure((double)samples / (end - start)));
+}
+
+static int time_repeats(struct trial *trial, bool on_schedule, json_t *record, struct error *error)
+{
+    const struct trial_options *options = &trial->options;
+    double start = clock_steady(), began = clock_wall(), ended = began;
+    for (size_t repeat = 1; repeat <= options->repeats; repeat++) {
+        char stage[64];
+        text_format(stage, sizeof stage, "repeat %zu of %zu", repeat, options->repeats);
+        trial->deadline = on_schedule ? start + (double)repeat * options->duration : NAN;
+        trial->last_repeat = repeat == options->repeats;
+        if (order(trial, time_queries, stage, error) < 0 ||
+            json_push(json_at(record, "measurement.repeats"), describe_repeat(trial), error) < 0)
+            return -1;
+        ended = clock_wall();
+        if (trial->last_repeat && watch_record(trial->watch, record, error) < 0)
+            return -1;
+        order_check(trial, check, stage);
+    }
+    return json_put(record, "measurement.window",
+                    json_pack("{sf sf}", "start", began, "end", ended), error);
+}
+
+static json_t *describe_latencies(struct trial *trial)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < trial->layout.streams; i++) {
+        size_t kept = smaller(trial->instances[i].timed, trial->ring);
+        memmove(trial->latencies + count, trial->instances[i].latencies, kept * sizeof(double));
+        count += kept;
+    }
+    return summary_of_latencies(trial->latencies, count);
+}
+
+static int add_remarks(const struct trial *trial, json_t *record, struct error *error)
+{
+    size_t idle = trial->placing->task->threads % trial->layout.streams;
+    if (idle && record_warn(record, error, "%zu thread%s left over after %zu equal instances", idle,
+                            plural(idle), trial->layout.streams) < 0)
+        return -1;
+    if (*trial->subject->warning && record_warn(record, error, "%s", trial->subject->warning) < 0)
+        return -1;
+    if (trial_outputs_right(trial))
+        return 0;
+    return record_invalidate(record, error, "the outputs are wrong: %s", trial->wrong.text);
+}
+
+int trial_run(struct trial *trial, bool on_schedule, json_t *record, struct error *error)
+{
+    const struct subject *subject = trial->subject;
+    json_t *measurement =
+        json_pack("{ss sI sI sf sf s[]}", "scenario", scenario_names[trial->options.scenario],
+                  "instances", (json_int_t)trial->layout.streams, "threads_per_instance",
+                  (json_int_t)trial->layout.threads_per_stream, "duration", trial->options.duration,
+                  "warm_up_seconds", trial->warm_up_seconds, "repeats");
+    if (json_put(record, "measurement", measurement, error) < 0 ||
+        json_put(record, "result", json_pack("{sn ss}", "throughput", "unit", subject->unit),
+                 error) ||
+        start_watch(trial, error) < 0 || time_repeats(trial, on_schedule, record, error) < 0 ||
+        summary_record(record, error) < 0 ||
+        json_put(record, "result.latency_ms", describe_latencies(trial), error) < 0 ||
+        json_put(record, "measurement.peak_memory_bytes", json_figure(counters_peak_bytes()),
+                 error) ||
+        json_put(record, "workload", subject->engine->describe(subject), error) < 0)
+        return -1;
+    progress_clear();
+    return add_remarks(trial, record, error);
+}

@@ -1,0 +1,173 @@
+#include "runner/record/accounting.h"
+
+#include "runner/record/command.h"
+#include "spank/util/numbers.h"
+#include "spank/util/text.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_COLUMNS = 160, MOST_FILTERS = 24, LINES_BEFORE_HEADER = 10 };
+
+static const char *const column_names[COLUMN_COUNT] = {"JobID", "JobIDRaw", "Cluster",   "Submit",
+                                                       "State", "User",     "Partition", "Comment"};
+
+struct layout {
+    char separator; /* a space for sacct's aligned columns, where only id and comment are told */
+    size_t count, job, comment;
+    int meaning[MOST_COLUMNS]; /* an enum column, or -1 */
+};
+
+static char *line_end(const char *line)
+{
+    return strchrnul(line, '\n');
+}
+
+static char *next_line(const char *line)
+{
+    char *end = line_end(line);
+    return end + (*end == '\n');
+}
+
+static size_t count_separators(const char *start, const char *end, char separator)
+{
+    size_t count = 0;
+    for (; (start = memchr(start, separator, (size_t)(end - start))); start++)
+        count++;
+    return count;
+}
+
+static bool parse_header(const char *line, struct layout *layout)
+{
+    char copy[4096], separators[2] = "", *rest = copy;
+    struct error ignored;
+    text_format(copy, sizeof copy, "%.*s",
+                (int)smaller(sizeof copy, (size_t)(line_end(line) - line)), line);
+    if (!strcasestr(copy, "JobID"))
+        return false;
+    if (!(separators[0] = copy[strcspn(copy, "|;,\t")])) {
+        *layout = (struct layout){' ', 2, 0, 1, {COLUMN_JOB, COLUMN_COMMENT}};
+        return strcasestr(copy, "Comment") != NULL;
+    }
+    *layout =
+        (struct layout){.separator = separators[0], .job = MOST_COLUMNS, .comment = MOST_COLUMNS};
+    for (; rest && layout->count < MOST_COLUMNS; layout->count++) {
+        int meaning = layout->meaning[layout->count] = text_to_choice(
+            text_trim(strsep(&rest, separators)), column_names, COLUMN_COUNT, &ignored);
+        if (meaning == COLUMN_JOB || (meaning == COLUMN_RAW_JOB && layout->job == MOST_COLUMNS))
+            layout->job = layout->count;
+        if (meaning == COLUMN_COMMENT)
+            layout->comment = layout->count;
+    }
+    return layout->job < MOST_COLUMNS && layout->comment < MOST_COLUMNS;
+}
+
+/* Whether a line begins a row, rather than going on with a comment of several lines. */
+static bool starts_row(const char *line, const struct layout *layout)
+{
+    const char *end = line_end(line);
+    if (layout->job > layout->comment)
+        return line < end;
+    if (count_separators(line, end, layout->separator) < layout->comment)
+        return false;
+    for (size_t i = 0; i < layout->job; i++)
+        line = strchr(line, layout->separator) + 1;
+    if (layout->separator != ' ')
+        line += strspn(line, " ");
+    size_t digits = strspn(line, "0123456789");
+    return digits && (line[digits] == layout->separator || strchr("_+. ", line[digits]));
+}
+
+/* The comment takes whatever the columns before and after it leave. */
+static void split_row(char *start, const struct layout *layout, struct job_row *row)
+{
+    char separators[2] = {layout->separator}, *cells[MOST_COLUMNS] = {0};
+    for (size_t i = 0; i < layout->comment; i++)
+        cells[i] = strsep(&start, separators);
+    for (size_t i = layout->count - 1; start && i > layout->comment; i--) {
+        if ((cells[i] = strrchr(start, layout->separator)))
+            *cells[i]++ = '\0';
+    }
+    cells[layout->comment] = start;
+    for (size_t i = 0; i < COLUMN_COUNT; i++)
+        row->cells[i] = "";
+    for (size_t i = 0; i < layout->count; i++)
+        if (cells[i] && layout->meaning[i] >= 0)
+            row->cells[layout->meaning[i]] = i == layout->comment ? cells[i] : text_trim(cells[i]);
+    if (!*row->cells[COLUMN_JOB])
+        row->cells[COLUMN_JOB] = row->cells[COLUMN_RAW_JOB];
+}
+
+/* Without a header, as from sacct -n, the job's id must come first. */
+static char *find_rows(char *text, struct layout *layout)
+{
+    char *line = text;
+    for (int i = 0; *line && i < LINES_BEFORE_HEADER && !isdigit((unsigned char)*line); i++) {
+        if (parse_header(line, layout))
+            return next_line(line);
+        if (strcasestr(line, "JobID") && strcasestr(line, "JobID") < line_end(line))
+            return NULL;
+        line = next_line(line);
+    }
+    char separator = line[strcspn(line, "| \n")] == '|' ? '|' : ' ';
+    *layout = (struct layout){separator, 2, 0, 1, {COLUMN_JOB, COLUMN_COMMENT}};
+    return !*text || starts_row(line, layout) ? line : NULL;
+}
+
+int accounting_parse(char *text, row_visitor *visit, void *context, struct error *error)
+{
+    struct layout layout;
+    char *start = find_rows(text, &layout);
+    if (!start)
+        return refuse(error, "not sacct's output with the columns JobID and Comment; save it with "
+                             "sacct -XP -o jobid,user,partition,comment");
+    for (char *next; *start; start = next) {
+        next = next_line(start);
+        if (!starts_row(start, &layout))
+            continue;
+        size_t separators = count_separators(start, next, layout.separator);
+        for (; *next && (separators + 1 < layout.count || !starts_row(next, &layout));
+             next = next_line(next))
+            separators += count_separators(next, line_end(next), layout.separator);
+        if (next[-1] == '\n')
+            next[-1] = '\0';
+        struct job_row row;
+        split_row(start, &layout, &row);
+        if (!strchr(row.cells[COLUMN_JOB], '.') && visit(context, &row, error) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+int accounting_query(const char *const *filters, double seconds, row_visitor *visit, void *context,
+                     struct error *error)
+{
+    const char *words[MOST_FILTERS + 5] = {
+        "sacct", "--allocations", "--parsable2",
+        "--format=JobID,JobIDRaw,Cluster,Submit,State,User,Partition,Comment"};
+    for (size_t i = 0; i < MOST_FILTERS && filters[i]; i++)
+        words[4 + i] = filters[i];
+    char *output = command_run(words, seconds, error);
+    int status = output ? accounting_parse(output, visit, context, error) : -1;
+    free(output);
+    return status;
+}
+
+int accounting_query_job(const char *job, const char *cluster, row_visitor *visit, void *context,
+                         struct error *error)
+{
+    return accounting_query(WORDS("--jobs", job, cluster ? "--clusters" : NULL, cluster),
+                            COMMAND_SECONDS, visit, context, error);
+}
+
+int accounting_check_job(const char *job, struct error *error)
+{
+    size_t digits = strspn(job, "0123456789");
+    const char *rest = job + digits;
+    if ((*rest == '_' || *rest == '+') && isdigit((unsigned char)rest[1]))
+        rest += 1 + strspn(rest + 1, "0123456789");
+    if (digits == 0 || digits > 10 || *rest)
+        return refuse(error, "'%.64s' is not a job id like 12, 12_3 or 12+1", job);
+    return 0;
+}

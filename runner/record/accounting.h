@@ -1,0 +1,37 @@
+/* sacct's output: fresh or saved, parsable or in columns, with comments that hold anything. */
+#ifndef DLBENCH_ACCOUNTING_H
+#define DLBENCH_ACCOUNTING_H
+
+#include "spank/util/error.h"
+
+enum column {
+    COLUMN_JOB,
+    COLUMN_RAW_JOB,
+    COLUMN_CLUSTER,
+    COLUMN_SUBMIT,
+    COLUMN_STATE,
+    COLUMN_USER,
+    COLUMN_PARTITION,
+    COLUMN_COMMENT,
+    COLUMN_COUNT,
+};
+
+/* Empty where the output has no such column. The strings last for the visit. */
+struct job_row {
+    const char *cells[COLUMN_COUNT];
+};
+
+typedef int row_visitor(void *context, const struct job_row *row, struct error *error);
+
+/* Visits each job, not its steps. The text is cut up in place. */
+int accounting_parse(char *text, row_visitor *visit, void *context, struct error *error);
+/* Runs sacct with further arguments, a list that ends in NULL. */
+int accounting_query(const char *const *filters, double seconds, row_visitor *visit, void *context,
+                     struct error *error);
+/* The same for one job, or all the parts of an array or a heterogeneous job. */
+int accounting_query_job(const char *job, const char *cluster, row_visitor *visit, void *context,
+                         struct error *error);
+/* Refuses what is not like 12, 12_3 or 12+1. */
+int accounting_check_job(const char *job, struct error *error);
+
+#endif

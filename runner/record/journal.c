@@ -1,0 +1,239 @@
+#include "runner/record/journal.h"
+
+#include "runner/record/record.h"
+#include "spank/placement/handover.h"
+#include "spank/placement/settings.h"
+#include "spank/util/file.h"
+#include "spank/util/text.h"
+
+#include <ctype.h>
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <pwd.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#define UNDATED "undated"
+
+const char *journal_settings_path(void)
+{
+    const char *path = getenv(HANDOVER_SETTINGS);
+    return path && *path ? path : SETTINGS_DEFAULT_PATH;
+}
+
+/* Users cannot share folders that each of them creates, so the site's always gets their name. */
+static bool site_root(char *root, const char *pattern)
+{
+    const struct passwd *account = getpwuid(getuid());
+    char user[256];
+    if (account)
+        text_format(user, sizeof user, "%s", account->pw_name);
+    else
+        text_format(user, sizeof user, "%u", getuid());
+    if (!strstr(pattern, "%u"))
+        return text_format(root, PATH_MAX, "%s/%s", pattern, user);
+    root[0] = '\0';
+    for (const char *mark; (mark = strstr(pattern, "%u")); pattern = mark + 2)
+        text_append(root, PATH_MAX, "%.*s%s", (int)(mark - pattern), pattern, user);
+    return text_append(root, PATH_MAX, "%s", pattern);
+}
+
+int journal_root(char *root, struct error *error)
+{
+    const char *chosen = getenv("DLBENCH_JOURNAL_DIR"), *state = getenv("XDG_STATE_HOME");
+    const char *home = getenv("HOME");
+    struct settings settings;
+    if (chosen && *chosen)
+        return text_format(root, PATH_MAX, "%s", chosen)
+                   ? 0
+                   : refuse(error, "DLBENCH_JOURNAL_DIR is too long");
+    if (settings_read(journal_settings_path(), NULL, &settings, error) < 0)
+        warn_user("%s; using the built-in settings", error->text);
+    if (*settings.journal_dir && site_root(root, settings.journal_dir))
+        return 0;
+    if (state && state[0] == '/')
+        return file_join(root, state, "dlbench", error);
+    const struct passwd *account = home && *home ? NULL : getpwuid(getuid());
+    if (account)
+        home = account->pw_dir;
+    if (!home || !*home)
+        return refuse(error, "there is no home folder for the journal; set DLBENCH_JOURNAL_DIR");
+    return file_join(root, home, ".local/state/dlbench", error);
+}
+
+int journal_id_folder(char *folder, const char *root, const char *cluster, long id,
+                      struct error *error)
+{
+    char name[160];
+    text_format(name, 128, "%s", cluster ? cluster : "unknown");
+    for (char *next = name; *next; next++)
+        if (*next == '/' || name[0] == '.')
+            *next = '_';
+    text_append(name, sizeof name, "/%ld", id);
+    return file_join(folder, root, name, error);
+}
+
+/* The submit time nearest to `bound`: the latest up to it, or the earliest after it. */
+static long nearest_folder(const char *id_folder, long bound, bool after)
+{
+    long best = -1;
+    DIR *listing = opendir(id_folder);
+    for (const struct dirent *entry; listing && (entry = readdir(listing));) {
+        long time = isdigit((unsigned char)entry->d_name[0]) ? strtol(entry->d_name, NULL, 10) : -1;
+        if (after ? time > bound && (best < 0 || time < best) : time <= bound && time > best)
+            best = time;
+    }
+    if (listing)
+        closedir(listing);
+    return best;
+}
+
+long journal_latest(const char *id_folder, long latest)
+{
+    return nearest_folder(id_folder, latest, false);
+}
+
+int journal_folder(char *folder, const char *root, const struct job *job, struct error *error)
+{
+    const long longest_requeue = 90L * 24 * 3600;
+    char id_folder[PATH_MAX], name[32] = UNDATED;
+    if (job->id < 0)
+        return file_join(folder, root, "local", error);
+    if (journal_id_folder(id_folder, root, job->cluster, job->id, error) < 0)
+        return -1;
+    long time = job->submit_time, first = job->restarts > 0 ? journal_latest(id_folder, time) : -1;
+    if (time >= 0)
+        text_format(name, sizeof name, "%ld",
+                    first >= 0 && time - first < longest_requeue ? first : time);
+    return file_join(folder, id_folder, name, error);
+}
+
+static int append_line(int descriptor, const char *line)
+{
+    struct stat before;
+    if (fstat(descriptor, &before) < 0)
+        return -1;
+    if (file_write_all(descriptor, line, strlen(line)) == 0)
+        return S_ISREG(before.st_mode) ? fdatasync(descriptor) : 0;
+    /* Half a line would spoil the next one too. */
+    int cause = errno;
+    if (!S_ISREG(before.st_mode) || ftruncate(descriptor, before.st_size) == 0)
+        errno = cause;
+    return -1;
+}
+
+int journal_append_file(const char *path, const json_t *record, struct error *error)
+{
+    char *text = json_line(record), *line = text ? text_create("%s\n", text) : NULL;
+    free(text);
+    if (!line)
+        return fail_memory(error);
+    int descriptor = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    int status = descriptor < 0 || append_line(descriptor, line) < 0
+                     ? fail(error, "cannot write %s: %s", path, strerror(errno))
+                     : 0;
+    if (descriptor >= 0 && close(descriptor) < 0 && status == 0)
+        status = fail(error, "cannot write %s: %s", path, strerror(errno));
+    free(line);
+    return status;
+}
+
+int journal_append(const char *folder, const json_t *record, struct error *error)
+{
+    static char name[RECORD_ID_BYTES + sizeof ".jsonl"];
+    char path[PATH_MAX];
+    if (!*name)
+        text_format(name, sizeof name, "%.32s.jsonl", json_text_at(record, "id"));
+    if (file_make_folder(folder, error) < 0 || file_join(path, folder, name, error) < 0)
+        return -1;
+    return journal_append_file(path, record, error);
+}
+
+int journal_read_file(const char *path, json_t *records, struct error *error)
+{
+    size_t size, number = 1;
+    char *text = file_read(path, (size_t)8 << 30, &size, error);
+    int status = text ? 0 : -1;
+    for (size_t at = 0, length; status == 0 && at < size; at += length + 1, number++) {
+        const char *line = text + at, *end = memchr(line, '\n', size - at);
+        length = end ? (size_t)(end - line) : size - at;
+        if (strspn(line, " \t\r") >= length)
+            continue;
+        json_t *record = json_loadb(line, length, 0, NULL);
+        double schema = json_figure_at(record, "schema");
+        if (schema > RECORD_SCHEMA)
+            warn_user("%s:%zu: skipped a record of schema %.0f, which needs a newer dlbench", path,
+                      number, schema);
+        else if (schema != RECORD_SCHEMA || !json_text_at(record, "id") ||
+                 !json_text_at(record, "time"))
+            warn_user("%s:%zu: skipped a line that is torn or not a record", path, number);
+        else
+            status = json_push(records, json_incref(record), error);
+        json_decref(record);
+    }
+    free(text);
+    return status;
+}
+
+static int read_folder(const char *folder, json_t *records, struct error *error)
+{
+    DIR *listing = opendir(folder);
+    if (!listing)
+        return errno == ENOENT ? 0 : fail(error, "cannot read %s: %s", folder, strerror(errno));
+    for (const struct dirent *entry; (entry = readdir(listing));) {
+        char path[PATH_MAX];
+        if (text_ends_with(entry->d_name, ".jsonl") &&
+            (file_join(path, folder, entry->d_name, error) < 0 ||
+             journal_read_file(path, records, error) < 0))
+            warn_user("skipped %s", error->text);
+    }
+    closedir(listing);
+    return 0;
+}
+
+static long time_of(const json_t *record)
+{
+    struct tm parts = {0};
+    return strptime(json_text_at(record, "time"), "%FT%T", &parts) ? (long)timegm(&parts) : -1;
+}
+
+/* Records written while Slurm was down belong to the job that had the id at the time. */
+static int read_undated(const char *folder, json_t *records, struct error *error)
+{
+    char id_folder[PATH_MAX], undated[PATH_MAX];
+    const char *name = strrchr(folder, '/');
+    if (!name || !isdigit((unsigned char)name[1]))
+        return 0;
+    file_parent(id_folder, folder);
+    long from = strtol(name + 1, NULL, 10), until = nearest_folder(id_folder, from, true);
+    if (file_join(undated, id_folder, UNDATED, error) < 0 ||
+        read_folder(undated, records, error) < 0)
+        return -1;
+    for (size_t i = json_array_size(records); i-- > 0;) {
+        long time = time_of(json_array_get(records, i));
+        if (time < from || (until >= 0 && time >= until))
+            json_array_remove(records, i);
+    }
+    return 0;
+}
+
+static int by_time(const void *a, const void *b)
+{
+    const json_t *x = *(json_t *const *)a, *y = *(json_t *const *)b;
+    int order = strcmp(json_text_at(x, "time"), json_text_at(y, "time"));
+    return order ? order : strcmp(json_text_at(x, "id"), json_text_at(y, "id"));
+}
+
+json_t *journal_read(const char *folder, struct error *error)
+{
+    json_t *records = json_array(), *sorted = NULL;
+    if (read_undated(folder, records, error) == 0 && read_folder(folder, records, error) == 0 &&
+        !(sorted = json_sorted(records, by_time)))
+        fail_memory(error);
+    json_decref(records);
+    return sorted;
+}

@@ -1,0 +1,33 @@
+/* The journal: ROOT/CLUSTER/JOB/SUBMIT_TIME/WRITER.jsonl, and ROOT/local/WRITER.jsonl outside
+ * Slurm. Every path here is a buffer of PATH_MAX bytes. */
+#ifndef DLBENCH_JOURNAL_H
+#define DLBENCH_JOURNAL_H
+
+#include "runner/record/job.h"
+
+#include <limits.h>
+
+/* The site's settings file: the plugin's, or the installed one. */
+const char *journal_settings_path(void);
+int journal_root(char *root, struct error *error);
+/* The folder of all jobs that have had this id. */
+int journal_id_folder(char *folder, const char *root, const char *cluster, long id,
+                      struct error *error);
+/* The folder that a job's records go to. A requeued job gets a new submit time but goes on in its
+ * first folder; without a submit time, it is "undated". */
+int journal_folder(char *folder, const char *root, const struct job *job, struct error *error);
+/* The latest submit time up to `latest` that has a folder, or -1. */
+long journal_latest(const char *id_folder, long latest);
+
+/* Adds the record to this process's own file, and waits for the disk. */
+int journal_append(const char *folder, const json_t *record, struct error *error);
+/* The same for any file. */
+int journal_append_file(const char *path, const json_t *record, struct error *error);
+
+/* A new list of a job's records, oldest first, undated ones from its time included. What cannot
+ * be read is skipped with a warning. */
+json_t *journal_read(const char *folder, struct error *error);
+/* Adds one file's records to a list. */
+int journal_read_file(const char *path, json_t *records, struct error *error);
+
+#endif

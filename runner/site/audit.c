@@ -1,0 +1,163 @@
+#include "runner/site/audit.h"
+
+#include "runner/record/digest.h"
+#include "runner/site/slow_nodes.h"
+#include "spank/util/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct audit {
+    size_t jobs, jobs_with_dlbench, cut_off, measurements, invalid;
+    json_t *policies; /* "PARTITION POLICY" -> its row */
+    json_t *departures, *oversubscribed;
+    json_t *speeds;
+};
+
+/* What has been counted for the job at hand, which may have many entries. */
+struct visit {
+    struct audit *audit;
+    const struct job_row *row;
+    char policies[1024];
+    bool departed, oversubscribed;
+};
+
+struct audit *audit_create(struct error *error)
+{
+    struct audit *audit = calloc(1, sizeof *audit);
+    if (audit && (audit->policies = json_object()) && (audit->departures = json_array()) &&
+        (audit->oversubscribed = json_array()) && (audit->speeds = json_object()))
+        return audit;
+    audit_destroy(audit);
+    fail_memory(error);
+    return NULL;
+}
+
+void audit_destroy(struct audit *audit)
+{
+    if (!audit)
+        return;
+    json_decref(audit->policies);
+    json_decref(audit->departures);
+    json_decref(audit->oversubscribed);
+    json_decref(audit->speeds);
+    free(audit);
+}
+
+static json_t *field(const struct entry *entry, const char *key)
+{
+    struct field_text value = fields_get(entry->context, key);
+    return json_text(*value.text ? value.text : NULL);
+}
+
+static json_t *count_field(const struct entry *entry, const char *key)
+{
+    struct field_text value = fields_get(entry->context, key);
+    return json_count(*value.text ? strtoll(value.text, NULL, 10) : -1);
+}
+
+static int count_policy(struct visit *visit, const struct entry *entry, struct error *error)
+{
+    /* sacct's own column cannot be edited, so it comes first. */
+    struct field_text told = fields_get(entry->context, "part"),
+                      policy = fields_get(entry->context, "place");
+    const char *partition =
+        *visit->row->cells[COLUMN_PARTITION] ? visit->row->cells[COLUMN_PARTITION] : told.text;
+    char key[3 * FIELD_BYTES];
+    text_format(key, sizeof key, "\n%s %s\n", partition, policy.text);
+    if (strstr(visit->policies, key))
+        return 0;
+    text_append(visit->policies, sizeof visit->policies, "%s", key);
+    json_t *jobs = json_object_get(json_object_get(visit->audit->policies, key), "jobs");
+    int status = jobs
+                     ? json_integer_set(jobs, json_integer_value(jobs) + 1)
+                     : json_object_set_new_nocheck(
+                           visit->audit->policies, key,
+                           json_pack("{so so si}", "partition", json_text(partition), "policy",
+                                     json_text(*policy.text ? policy.text : "unknown"), "jobs", 1));
+    return status < 0 ? fail_memory(error) : 0;
+}
+
+/* A list's length, without building the set. */
+static long count_cpus(char *list)
+{
+    long count = 0;
+    for (char *next = list; *next; next += *next != '\0') {
+        long first = (long)(strtoul(next, &next, 10) & 0xffff);
+        count += *next == '-' ? (long)(strtoul(next + 1, &next, 10) & 0xffff) - first + 1 : 1;
+    }
+    return count;
+}
+
+static bool is_oversubscribed(const struct entry *entry)
+{
+    struct field_text cpus = fields_get(entry->context, "cpus");
+    return text_equal(fields_get(entry->context, "over").text, "yes") ||
+           (*cpus.text &&
+            strtol(fields_get(entry->context, "threads").text, NULL, 10) > count_cpus(cpus.text));
+}
+
+static int add_entry(struct visit *visit, const struct entry *entry, struct error *error)
+{
+    struct audit *audit = visit->audit;
+    const char *job = visit->row->cells[COLUMN_JOB], *user = visit->row->cells[COLUMN_USER];
+    bool valid = !fields_have(entry->result, "valid");
+    int status = count_policy(visit, entry, error);
+    audit->invalid += !valid;
+    if (!visit->departed && (visit->departed = fields_have(entry->context, "plan")))
+        status |=
+            json_push(audit->departures,
+                      json_pack("{so so so so so}", "job_id", json_text(job), "user",
+                                json_text(user), "policy", field(entry, "place"), "planned_cpus",
+                                field(entry, "plan"), "observed_cpus", field(entry, "cpus")),
+                      error);
+    if (!visit->oversubscribed && (visit->oversubscribed = is_oversubscribed(entry)))
+        status |=
+            json_push(audit->oversubscribed,
+                      json_pack("{so so so so so}", "job_id", json_text(job), "user",
+                                json_text(user), "threads", count_field(entry, "threads"), "tasks",
+                                count_field(entry, "tasks"), "cpus", field(entry, "cpus")),
+                      error);
+    return valid && status == 0 ? speeds_add(audit->speeds, entry, error) : status;
+}
+
+int audit_add(void *context, const struct job_row *row, struct error *error)
+{
+    struct visit visit = {.audit = context, .row = row};
+    struct comment comment;
+    int status = comment_parse(row->cells[COLUMN_COMMENT], &comment, error);
+    visit.audit->jobs++;
+    visit.audit->jobs_with_dlbench += comment.present;
+    visit.audit->cut_off += comment.cut_off;
+    visit.audit->measurements += comment_measurements(&comment);
+    for (size_t i = 0; status == 0 && i < comment.count; i++)
+        status = add_entry(&visit, &comment.entries[i], error);
+    comment_release(&comment);
+    return status;
+}
+
+static int by_partition_and_policy(const void *a, const void *b)
+{
+    const json_t *x = *(json_t *const *)a, *y = *(json_t *const *)b;
+    int order = strcmp(json_text_at(x, "partition"), json_text_at(y, "partition"));
+    return order ? order : strcmp(json_text_at(x, "policy"), json_text_at(y, "policy"));
+}
+
+json_t *audit_report(const struct audit *audit, struct error *error)
+{
+    const char *key;
+    json_t *row, *policies = json_array();
+    json_object_foreach (audit->policies, key, row)
+        policies = json_grow(policies, json_incref(row));
+    json_t *report = json_pack(
+        "{sI sI sI sI sI so sO sO so ss}", "jobs", (json_int_t)audit->jobs, "jobs_with_dlbench",
+        (json_int_t)audit->jobs_with_dlbench, "cut_off", (json_int_t)audit->cut_off, "measurements",
+        (json_int_t)audit->measurements, "invalid", (json_int_t)audit->invalid, "policies",
+        json_sorted(policies, by_partition_and_policy), "departures", audit->departures,
+        "oversubscribed", audit->oversubscribed, "slow_nodes", speeds_slow_nodes(audit->speeds),
+        "note", AUDIT_CAVEAT);
+    json_decref(policies);
+    if (!report)
+        fail_memory(error);
+    return report;
+}

@@ -1,0 +1,16 @@
+/* A summary of the placements that a site's job comments tell of. */
+#ifndef DLBENCH_AUDIT_H
+#define DLBENCH_AUDIT_H
+
+#include "runner/formats/json.h"
+#include "runner/record/accounting.h"
+
+#define AUDIT_CAVEAT "Comments are self-reported: their owners can edit them."
+
+struct audit *audit_create(struct error *error);
+void audit_destroy(struct audit *audit);
+/* Takes one job; its context is the audit. */
+row_visitor audit_add;
+json_t *audit_report(const struct audit *audit, struct error *error);
+
+#endif

@@ -1,0 +1,117 @@
+/* The end-to-end check: one tiny job, followed from srun to sacct. */
+#include "runner/site/checkup.h"
+
+#include "runner/record/accounting.h"
+#include "runner/record/command.h"
+#include "runner/record/comment.h"
+#include "runner/record/job.h"
+#include "spank/util/clock.h"
+#include "spank/util/text.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { JOB_SECONDS = 300, SACCT_SECONDS = 20 };
+
+static json_t *run_job(const struct checkup_options *options, struct error *error)
+{
+    char program[PATH_MAX] = "";
+    if (readlink("/proc/self/exe", program, sizeof program - 1) < 0)
+        text_format(program, sizeof program, "dlbench");
+    const char *words[24] = {"srun",
+                             "--ntasks=1",
+                             "--time=2",
+                             "--immediate=120",
+                             "--job-name=dlbench-doctor",
+                             "--dlbench-placement=compact",
+                             "--dlbench-threads=1",
+                             "--dlbench-tag=doctor"};
+    const char *const rest[][2] = {{"--partition", options->partition},
+                                   {"--account", options->account},
+                                   {program, "run"},
+                                   {"--size=small", "--json"},
+                                   {"--duration=0.05", "--repeats=1"}};
+    for (size_t i = 0, used = 8; i < sizeof rest / sizeof *rest; i++) {
+        if (rest[i][1]) {
+            words[used++] = rest[i][0];
+            words[used++] = rest[i][1];
+        }
+    }
+    char *output = command_run(words, JOB_SECONDS, error);
+    const char *start = output ? strstr(output, "{\"schema\"") : NULL;
+    json_t *record = start ? json_loads(start, JSON_DISABLE_EOF_CHECK, NULL) : NULL;
+    if (output && !record)
+        fail(error, "the job printed no record");
+    free(output);
+    return record;
+}
+
+static int look_for_measurement(void *context, const struct job_row *row, struct error *error)
+{
+    struct comment comment;
+    int status = comment_parse(row->cells[COLUMN_COMMENT], &comment, error);
+    *(bool *)context |= comment_measurements(&comment) > 0;
+    comment_release(&comment);
+    return status;
+}
+
+static void check_comment(json_t **findings, long id)
+{
+    struct job job = {.id = id};
+    struct error error;
+    char *comment = NULL;
+    bool written = job_query(&job, &comment, &error) == 0 && strstr(comment, "resnet50@");
+    checkup_report(findings, "comment", written ? VERDICT_OK : VERDICT_FAIL,
+                   "let users run squeue and scontrol update on compute nodes",
+                   "job %ld's comment %s", id,
+                   written ? "has the measurement" : "lacks the measurement");
+    free(comment);
+}
+
+static void check_sacct(json_t **findings, long id)
+{
+    struct error error = {0};
+    char job[32];
+    bool stored = false;
+    text_format(job, sizeof job, "%ld", id);
+    for (double deadline = clock_steady() + SACCT_SECONDS;
+         accounting_query_job(job, NULL, look_for_measurement, &stored, &error) == 0 && !stored &&
+         clock_steady() < deadline;)
+        clock_sleep(0.5);
+    checkup_report(findings, "sacct", stored ? VERDICT_OK : VERDICT_FAIL,
+                   "check slurmdbd, and AccountingStoreFlags=job_comment",
+                   "sacct %s job %ld's measurement", stored ? "shows" : "does not show", id);
+}
+
+void checkup_submit(json_t **findings, const struct checkup_options *options)
+{
+    struct error error;
+    json_t *record = run_job(options, &error);
+    if (!record) {
+        checkup_report(
+            findings, "job", VERDICT_FAIL,
+            "mend the faults above; dlbench must be at this path on the nodes, and the job "
+            "may need --partition or --account",
+            "%s", error.text);
+        return;
+    }
+    long id = (long)json_integer_value(json_at(record, "allocation.job_id"));
+    bool placed = text_equal(json_text_at(record, "placement.requested.by"), "plugin");
+    bool bound = json_is_true(json_at(record, "valid")) &&
+                 json_equal(json_at(record, "placement.planned.cpus"),
+                            json_at(record, "placement.observed.cpus"));
+    checkup_report(findings, "job", placed ? VERDICT_OK : VERDICT_FAIL,
+                   "install the plugin and its plugstack line on that node, and see slurmd's log",
+                   "the plugin %s job %ld on %s", placed ? "placed" : "did not place", id,
+                   json_text_at(record, "allocation.node"));
+    checkup_report(findings, "binding", bound ? VERDICT_OK : VERDICT_FAIL,
+                   "look for a TaskProlog or a daemon that rebinds tasks",
+                   "planned on CPU %s, observed on %s",
+                   json_text_at(record, "placement.planned.cpus"),
+                   json_text_at(record, "placement.observed.cpus"));
+    check_comment(findings, id);
+    check_sacct(findings, id);
+    json_decref(record);
+}

@@ -1,0 +1,79 @@
+#include "runner/workloads/blocks/resnet.h"
+
+#include <math.h>
+
+enum part { PART_STEM, PART_REDUCE, PART_SPATIAL, PART_EXPAND, PART_SHORTCUT };
+
+struct site {
+    const struct resnet *resnet;
+    size_t stage, block;
+};
+
+static struct name module_name(struct site site, enum part part, bool norm)
+{
+    const char *prefix = site.resnet->prefix;
+    if (site.resnet->naming == NAMING_TRANSFORMERS) {
+        const char *leaf = norm ? "normalization" : "convolution";
+        if (part == PART_STEM)
+            return name_format("%sembedder.embedder.%s", prefix, leaf);
+        struct name unit =
+            part == PART_SHORTCUT ? name_format("shortcut") : name_format("layer.%d", part - 1);
+        return name_format("%sencoder.stages.%zu.layers.%zu.%s.%s", prefix, site.stage, site.block,
+                           unit.text, leaf);
+    }
+    const char *leaf = norm ? "bn" : "conv";
+    if (part == PART_STEM)
+        return name_format("%s%s1", prefix, leaf);
+    struct name unit = part == PART_SHORTCUT ? name_format("downsample.%d", norm)
+                                             : name_format("%s%d", leaf, part);
+    return name_format("%slayer%zu.%zu.%s", prefix, site.stage + 1, site.block, unit.text);
+}
+
+static struct tensor *unit(struct graph *graph, struct tensor *input, struct site site,
+                           enum part part, struct filters filters)
+{
+    /* Seeded gains make up for ReLU, and keep the sum of sixteen branches from growing. */
+    static const float gains[] = {M_SQRT2, M_SQRT2, M_SQRT2, 0.3F, 1.2F};
+    struct name norm = module_name(site, part, true);
+    filters.norm = norm.text;
+    filters.gain = gains[part];
+    return layer_convolution(graph, input, module_name(site, part, false).text, filters);
+}
+
+static struct tensor *bottleneck(struct graph *graph, struct tensor *input, struct site site,
+                                 size_t channels)
+{
+    size_t stride = site.block == 0 && site.stage > 0 ? 2 : 1, width = channels / 4;
+    struct tensor *x = input, *shortcut = input;
+    x = layer_relu(
+        graph, unit(graph, x, site, PART_REDUCE, (struct filters){.channels = width, .kernel = 1}));
+    x = layer_relu(graph, unit(graph, x, site, PART_SPATIAL,
+                               (struct filters){.channels = width, .kernel = 3, .stride = stride}));
+    if (stride > 1 || tensor_channels(input) != channels)
+        shortcut = unit(graph, input, site, PART_SHORTCUT,
+                        (struct filters){.channels = channels, .kernel = 1, .stride = stride});
+    x = unit(graph, x, site, PART_EXPAND, (struct filters){.channels = channels, .kernel = 1});
+    return layer_relu(graph, layer_add(graph, x, shortcut));
+}
+
+void block_resnet(struct model *model, struct tensor *image, const struct resnet *resnet,
+                  struct tensor *stages[RESNET_STAGES])
+{
+    struct graph *graph = model->graph;
+    size_t depths[RESNET_STAGES], widths[RESNET_STAGES];
+    size_t stem = model_size(model, "embedding_size", 64, 16);
+    model_sizes(model, "depths", RESNET_STAGES, (size_t[]){3, 4, 6, 3}, (size_t[]){2, 2, 2, 1},
+                depths);
+    model_sizes(model, "hidden_sizes", RESNET_STAGES, (size_t[]){256, 512, 1024, 2048},
+                (size_t[]){64, 128, 256, 512}, widths);
+
+    struct site site = {.resnet = resnet};
+    struct tensor *x = unit(graph, image, site, PART_STEM,
+                            (struct filters){.channels = stem, .kernel = 7, .stride = 2});
+    x = layer_max_pool(graph, layer_relu(graph, x), 3, 2);
+    for (; site.stage < RESNET_STAGES; site.stage++) {
+        for (site.block = 0; site.block < depths[site.stage] && graph_is_sound(graph); site.block++)
+            x = bottleneck(graph, x, site, widths[site.stage]);
+        stages[site.stage] = x;
+    }
+}

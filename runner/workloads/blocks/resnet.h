@@ -1,0 +1,20 @@
+/* The ResNet body: a stem and four stages of bottleneck blocks. */
+#ifndef DLBENCH_BLOCKS_RESNET_H
+#define DLBENCH_BLOCKS_RESNET_H
+
+#include "runner/workloads/model.h"
+
+enum { RESNET_STAGES = 4 };
+
+enum resnet_naming { NAMING_TORCHVISION, NAMING_TRANSFORMERS };
+
+struct resnet {
+    enum resnet_naming naming;
+    const char *prefix; /* of every name */
+};
+
+/* Gives each stage's output. The sizes come from the model. */
+void block_resnet(struct model *model, struct tensor *image, const struct resnet *resnet,
+                  struct tensor *stages[RESNET_STAGES]);
+
+#endif

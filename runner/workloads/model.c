@@ -1,0 +1,177 @@
+#include "runner/workloads/model.h"
+
+#include "runner/graph/operation.h"
+#include "runner/workloads/binding.h"
+#include "spank/util/file.h"
+#include "spank/util/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { LARGEST_SIZE = 1 << 26 };
+
+int model_read_json(const struct model *model, const char *name, json_t **value,
+                    struct error *error)
+{
+    char path[PATH_MAX];
+    *value = NULL;
+    if (!model->checkpoint)
+        return 0;
+    if (file_join(path, model->folder, name, error) < 0)
+        return -1;
+    if (!file_exists(path))
+        return 0;
+    return (*value = json_read_file(path, error)) ? 0 : -1;
+}
+
+static bool is_listed(const char *list, const char *word)
+{
+    return strstr(name_format("|%s|", list).text, name_format("|%s|", word).text) != NULL;
+}
+
+static int open_weights(struct model *model, struct error *error)
+{
+    const char *path = model->options.weights;
+    bool folder = file_is_folder(path);
+    if (folder)
+        text_format(model->folder, sizeof model->folder, "%s", path);
+    else
+        file_parent(model->folder, path);
+    if (!(model->checkpoint = checkpoint_open(path, error)) ||
+        model_read_json(model, "config.json", &model->config, error) < 0)
+        return -1;
+    const char *type = json_text_at(model->config, "model_type");
+    if (!type || is_listed(model->workload->network->model_types, type))
+        return 0;
+    if (folder)
+        return refuse(error, "%s/config.json describes a '%s' model, not %s; check --workload",
+                      path, type, model->workload->name);
+    /* A file's neighbour may be another model's. */
+    json_decref(model->config);
+    model->config = NULL;
+    return 0;
+}
+
+static int build(struct model *model, struct error *error)
+{
+    const char *types = model->workload->network->model_types;
+    if (!(model->sizes = json_pack("{ss#}", "model_type", types, (int)strcspn(types, "|"))))
+        return fail_memory(error);
+    if (!(model->graph = graph_create(error)) ||
+        (model->options.weights && open_weights(model, error) < 0))
+        return -1;
+    model->workload->network->build(model);
+    if (graph_check(model->graph, error) < 0)
+        return model->config ? fail_within(error, "%s/config.json", model->folder) : -1;
+    return binding_attach(model, error);
+}
+
+struct model *model_create(const struct workload *workload, const struct model_options *options,
+                           struct error *error)
+{
+    struct model *model = calloc(1, sizeof *model);
+    if (!model) {
+        fail_memory(error);
+        return NULL;
+    }
+    model->workload = workload;
+    model->options = *options;
+    if (build(model, error) < 0) {
+        model_destroy(model);
+        return NULL;
+    }
+    return model;
+}
+
+void model_destroy(struct model *model)
+{
+    if (!model)
+        return;
+    graph_destroy(model->graph);
+    checkpoint_close(model->checkpoint);
+    json_decref(model->config);
+    json_decref(model->sizes);
+    free(model);
+}
+
+/* `key` becomes the one that was found. */
+static const json_t *configured(const struct model *model, const char *keys, struct name *key)
+{
+    for (const char *next = keys;; next++) {
+        int length = (int)strcspn(next, "|");
+        *key = name_format("%.*s", length, next);
+        const json_t *value = json_at(model->config, key->text);
+        if (value && !json_is_null(value))
+            return value;
+        if (!*(next += length))
+            return NULL;
+    }
+}
+
+static void remember(struct model *model, const char *keys, json_t *value)
+{
+    struct name key = name_format("%.*s", (int)strcspn(keys, "|"), keys);
+    graph_require(model->graph, json_object_set_new(model->sizes, key.text, value) == 0,
+                  "out of memory");
+}
+
+static size_t size_from(struct model *model, const json_t *value, const char *key, size_t fallback)
+{
+    double size = json_number_value(value);
+    bool sound = size >= 1 && size <= LARGEST_SIZE && size == (double)(size_t)size;
+    graph_require(model->graph, sound, "%s must be a whole number from 1 to %d", key, LARGEST_SIZE);
+    return sound ? (size_t)size : fallback;
+}
+
+size_t model_size(struct model *model, const char *keys, size_t full, size_t small)
+{
+    struct name key;
+    const json_t *value = configured(model, keys, &key);
+    size_t size = model->options.small ? small : full;
+    if (value)
+        size = size_from(model, value, key.text, small);
+    remember(model, keys, json_integer((json_int_t)size));
+    return size;
+}
+
+void model_sizes(struct model *model, const char *key, size_t count, const size_t *full,
+                 const size_t *small, size_t *sizes)
+{
+    const json_t *values = json_at(model->config, key);
+    json_t *list = json_array();
+    graph_require(model->graph, !values || json_array_size(values) == count,
+                  "%s must be a list of %zu numbers", key, count);
+    for (size_t i = 0; i < count; i++) {
+        sizes[i] = model->options.small ? small[i] : full[i];
+        if (values)
+            sizes[i] = size_from(model, json_array_get(values, i), key, small[i]);
+        list = json_grow(list, json_integer((json_int_t)sizes[i]));
+    }
+    remember(model, key, list);
+}
+
+double model_real(struct model *model, const char *keys, double usual)
+{
+    struct name key;
+    const json_t *value = configured(model, keys, &key);
+    if (value && graph_require(model->graph, json_number_value(value) > 0,
+                               "%s must be a number above 0", key.text))
+        usual = json_number_value(value);
+    remember(model, keys, json_real(usual));
+    return usual;
+}
+
+void model_expect(struct model *model, const char *keys, const char *json)
+{
+    struct name key;
+    const json_t *value = configured(model, keys, &key);
+    json_t *expected = json_loads(json, JSON_DECODE_ANY, NULL);
+    graph_require(model->graph, !value || json_equal(value, expected),
+                  "%s must be %s for this workload", key.text, json);
+    json_decref(expected);
+}
+
+bool model_has(const struct model *model, const char *tensor)
+{
+    return model->checkpoint && checkpoint_find(model->checkpoint, tensor);
+}

@@ -1,0 +1,47 @@
+/* A workload at one size and batch, with its source of weights. Creating one reads no weight. */
+#ifndef DLBENCH_MODEL_H
+#define DLBENCH_MODEL_H
+
+#include "runner/formats/safetensors.h"
+#include "runner/graph/layers.h"
+#include "runner/graph/loader.h"
+#include "runner/workloads/workload.h"
+
+struct model_options {
+    bool small;
+    size_t batch;
+    const char *weights;    /* NULL for seeded ones */
+    const char *input;      /* NULL for seeded ones */
+    const char *vocabulary; /* NULL for the one beside the weights */
+};
+
+struct model {
+    const struct workload *workload;
+    struct model_options options;
+    struct graph *graph;
+    struct weight_source source;
+    struct checkpoint *checkpoint; /* or NULL */
+    char folder[PATH_MAX];         /* of the checkpoint */
+    json_t *config;                /* its config.json, or NULL */
+    json_t *sizes;                 /* those that the network asked for, with the values it got */
+};
+
+struct model *model_create(const struct workload *workload, const struct model_options *options,
+                           struct error *error);
+void model_destroy(struct model *model);
+
+/* For networks. A size comes from config.json, under any of the `keys` parted by '|', or else
+ * from --size. A bad value fails the graph and gives `small`. */
+size_t model_size(struct model *model, const char *keys, size_t full, size_t small);
+void model_sizes(struct model *model, const char *key, size_t count, const size_t *full,
+                 const size_t *small, size_t *sizes);
+double model_real(struct model *model, const char *keys, double usual);
+/* Fails the graph if config.json gives any other value, which the network would not honour. */
+void model_expect(struct model *model, const char *keys, const char *json);
+/* Whether the checkpoint has this tensor; false for seeded weights. */
+bool model_has(const struct model *model, const char *tensor);
+/* Reads a JSON file beside the weights into `value`, which is NULL if there is none. */
+int model_read_json(const struct model *model, const char *name, json_t **value,
+                    struct error *error);
+
+#endif

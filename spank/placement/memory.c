@@ -1,0 +1,201 @@
+#include "spank/placement/memory.h"
+
+#include "spank/util/text.h"
+
+struct chooser {
+    const struct topology *topology;
+    struct plan *plan;
+    struct hwloc_distances_s *latencies; /* NULL if the firmware gave none */
+    hwloc_bitmap_t candidates;
+};
+
+static hwloc_obj_t next_node(const struct topology *topology, hwloc_obj_t node)
+{
+    return hwloc_get_next_obj_by_type(topology->hwloc, HWLOC_OBJ_NUMANODE, node);
+}
+
+/* The firmware's figure, and among equals the size of the smallest part that holds both. */
+static uint64_t distance(const struct chooser *chooser, const struct core *core, hwloc_obj_t node)
+{
+    hwloc_uint64_t there = 0, back;
+    if (chooser->latencies && core->home &&
+        hwloc_distances_obj_pair_values(chooser->latencies, core->home, node, &there, &back) < 0)
+        there = UINT32_MAX;
+    hwloc_obj_t common = node->parent;
+    while (common->parent && !hwloc_bitmap_isincluded(core->object->cpuset, common->cpuset))
+        common = common->parent;
+    return there * BITMAP_LIMIT + bitmap_count(common->cpuset);
+}
+
+static hwloc_obj_t nearest(const struct chooser *chooser, const struct core *core)
+{
+    if (core->home && hwloc_bitmap_isset(chooser->candidates, core->home->os_index))
+        return core->home;
+    hwloc_obj_t best = NULL;
+    for (hwloc_obj_t node = NULL; (node = next_node(chooser->topology, node));)
+        if (hwloc_bitmap_isset(chooser->candidates, node->os_index) &&
+            (!best || distance(chooser, core, node) < distance(chooser, core, best)))
+            best = node;
+    return best;
+}
+
+/* Older firmware names no kinds of memory, but may say which is faster than a core's own. */
+static bool is_high_bandwidth(const struct topology *topology, hwloc_obj_t node)
+{
+    if (text_equal(node->subtype, "HBM") || text_equal(node->subtype, "MCDRAM"))
+        return true;
+    const struct core *core = topology_core_of(topology, hwloc_bitmap_first(node->cpuset));
+    struct hwloc_location from = {HWLOC_LOCATION_TYPE_CPUSET, {.cpuset = node->cpuset}};
+    hwloc_memattr_id_t bandwidth = HWLOC_MEMATTR_ID_BANDWIDTH;
+    hwloc_uint64_t its, homes;
+    return node_is_ordinary(node) && core && core->home &&
+           hwloc_memattr_get_value(topology->hwloc, bandwidth, node, &from, 0, &its) == 0 &&
+           hwloc_memattr_get_value(topology->hwloc, bandwidth, core->home, &from, 0, &homes) == 0 &&
+           its > homes;
+}
+
+static bool is_home(const struct topology *topology, hwloc_obj_t node, hwloc_const_bitmap_t cpus)
+{
+    for (size_t i = 0; i < topology->core_count; i++)
+        if (topology->cores[i].home == node &&
+            hwloc_bitmap_intersects(topology->cores[i].object->cpuset, cpus))
+            return true;
+    return false;
+}
+
+/* Allowed nodes that have memory. A topology that gives no sizes is taken to have it everywhere. */
+static int list_usable(const struct plan_scope *scope, hwloc_bitmap_t usable, struct error *error)
+{
+    bool sized = hwloc_get_root_obj(scope->topology->hwloc)->total_memory > 0;
+    for (hwloc_obj_t node = NULL; (node = next_node(scope->topology, node));)
+        if (hwloc_bitmap_isset(scope->nodes, node->os_index) &&
+            (node->attr->numanode.local_memory || !sized) &&
+            hwloc_bitmap_set(usable, node->os_index) < 0)
+            return fail_memory(error);
+    if (hwloc_bitmap_iszero(usable))
+        return refuse(error, "none of the allowed NUMA nodes (%s) has memory",
+                      bitmap_brief(scope->nodes).text);
+    return 0;
+}
+
+static int keep_listed(hwloc_bitmap_t candidates, const char *list, struct error *error)
+{
+    hwloc_bitmap_t listed = bitmap_parse(list, error);
+    if (!listed)
+        return -1;
+    int status = 0;
+    if (!hwloc_bitmap_isincluded(listed, candidates))
+        status = refuse(error, "memory asked for on NUMA nodes %s, but only %s can be used here",
+                        list, bitmap_brief(candidates).text);
+    else if (hwloc_bitmap_copy(candidates, listed) < 0)
+        status = fail_memory(error);
+    hwloc_bitmap_free(listed);
+    return status;
+}
+
+/* Drops nodes of the wrong kind. Special memory stays for a task that has nothing else. */
+static int keep_kind(struct chooser *chooser, bool fast, struct error *error)
+{
+    const struct topology *topology = chooser->topology;
+    for (hwloc_obj_t node = NULL; (node = next_node(topology, node));) {
+        bool wanted = fast ? is_high_bandwidth(topology, node)
+                           : node_is_ordinary(node) || is_home(topology, node, node->cpuset);
+        if (!wanted && (fast || bitmap_count(chooser->candidates) > 1) &&
+            hwloc_bitmap_clr(chooser->candidates, node->os_index) < 0)
+            return fail_memory(error);
+    }
+    if (hwloc_bitmap_iszero(chooser->candidates))
+        return refuse(error, "no high-bandwidth memory can be used here; choose numa=local");
+    return 0;
+}
+
+static int choose_nearest(struct chooser *chooser, struct task_plan *task, struct error *error)
+{
+    const struct topology *topology = chooser->topology;
+    struct plan *plan = chooser->plan;
+    bool expects_home = plan->memory != MEMORY_HBM && !*plan->request.nodes;
+    for (size_t i = 0; i < topology->core_count; i++) {
+        const struct core *core = &topology->cores[i];
+        if (!hwloc_bitmap_intersects(core->object->cpuset, task->cpus))
+            continue;
+        hwloc_obj_t node = nearest(chooser, core);
+        if (plan->memory == MEMORY_PREFERRED && !hwloc_bitmap_iszero(task->nodes)) {
+            if (!hwloc_bitmap_isset(task->nodes, node->os_index))
+                plan_note(plan, "only one NUMA node can be preferred, so each task has its first");
+            continue;
+        }
+        if (expects_home && node != core->home)
+            plan_note(plan, "some CPUs have no usable memory of their own; node %u is nearest",
+                      node->os_index);
+        if (hwloc_bitmap_set(task->nodes, node->os_index) < 0)
+            return fail_memory(error);
+    }
+    return 0;
+}
+
+static int choose_farthest(struct chooser *chooser, struct task_plan *task, struct error *error)
+{
+    const struct topology *topology = chooser->topology;
+    hwloc_obj_t best = NULL;
+    uint64_t farthest = 0;
+    for (hwloc_obj_t node = NULL; (node = next_node(topology, node));) {
+        if (!hwloc_bitmap_isset(chooser->candidates, node->os_index) ||
+            is_home(topology, node, task->cpus))
+            continue;
+        uint64_t sum = 0;
+        for (size_t i = 0; i < topology->core_count; i++)
+            if (hwloc_bitmap_intersects(topology->cores[i].object->cpuset, task->cpus))
+                sum += distance(chooser, &topology->cores[i], node);
+        if (!best || sum > farthest) {
+            best = node;
+            farthest = sum;
+        }
+    }
+    if (!best)
+        return refuse(error,
+                      "no usable NUMA node (%s) is remote from CPUs %s; use fewer threads with "
+                      "compact, or choose numa=local",
+                      bitmap_brief(chooser->candidates).text, bitmap_brief(task->cpus).text);
+    return hwloc_bitmap_set(task->nodes, best->os_index) < 0 ? fail_memory(error) : 0;
+}
+
+static int choose(struct chooser *chooser, struct task_plan *task, struct error *error)
+{
+    enum memory_policy memory = chooser->plan->memory;
+    if (memory == MEMORY_REMOTE)
+        return choose_farthest(chooser, task, error);
+    if (*chooser->plan->request.nodes && (memory == MEMORY_BIND || memory == MEMORY_INTERLEAVE))
+        return hwloc_bitmap_copy(task->nodes, chooser->candidates) < 0 ? fail_memory(error) : 0;
+    return choose_nearest(chooser, task, error);
+}
+
+static int choose_all(struct chooser *chooser, const struct plan_scope *scope, struct error *error)
+{
+    struct plan *plan = chooser->plan;
+    const char *nodes = plan->request.nodes;
+    bool listed = *nodes && !text_equal(nodes, "all"), fast = plan->memory == MEMORY_HBM;
+    if (list_usable(scope, chooser->candidates, error) < 0 ||
+        (listed && keep_listed(chooser->candidates, nodes, error) < 0) ||
+        ((fast || !listed) && keep_kind(chooser, fast, error) < 0))
+        return -1;
+    for (size_t task = 0; task < plan->task_count; task++)
+        if (choose(chooser, &plan->tasks[task], error) < 0)
+            return -1;
+    return 0;
+}
+
+int memory_plan(struct plan *plan, const struct plan_scope *scope, struct error *error)
+{
+    struct chooser chooser = {scope->topology, plan, NULL, hwloc_bitmap_alloc()};
+    if (!chooser.candidates)
+        return fail_memory(error);
+    unsigned count = 1;
+    if (hwloc_distances_get_by_type(scope->topology->hwloc, HWLOC_OBJ_NUMANODE, &count,
+                                    &chooser.latencies, HWLOC_DISTANCES_KIND_MEANS_LATENCY, 0) < 0)
+        chooser.latencies = NULL;
+    int status = choose_all(&chooser, scope, error);
+    if (chooser.latencies)
+        hwloc_distances_release(scope->topology->hwloc, chooser.latencies);
+    hwloc_bitmap_free(chooser.candidates);
+    return status;
+}

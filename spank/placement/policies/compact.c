@@ -1,0 +1,154 @@
+/* compact: as few NUMA nodes as possible, then L3 caches, then sockets.
+ *
+ * Greedy choices miss the best answer when domains are unequal, so this is a knapsack over
+ * cells: runs of seats that share all their domains. A state says which of the current cell's
+ * domains are already paid for. */
+#include "spank/placement/policy.h"
+
+#include "spank/util/numbers.h"
+
+#include <stdlib.h>
+
+enum { STATES = 1 << LEVEL_COUNT, ALL_PAID = STATES - 1 };
+
+#define IMPOSSIBLE (UINT64_MAX / 2)
+
+struct cell {
+    size_t first, end;
+    size_t node;
+    size_t room;
+    unsigned shared; /* the levels at which the next cell has the same domain */
+    bool chosen;
+};
+
+static unsigned shared_levels(const struct seat *a, const struct seat *b)
+{
+    unsigned levels = 0;
+    for (int level = 0; level < LEVEL_COUNT; level++)
+        levels |= (unsigned)(a->core->domain[level] == b->core->domain[level]) << level;
+    return levels;
+}
+
+static size_t list_cells(const struct board *board, struct cell *cells)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < board->seat_count; i++) {
+        const struct seat *seat = &board->seats[i];
+        unsigned shared = i ? shared_levels(seat - 1, seat) : 0;
+        if (shared != ALL_PAID) {
+            if (count)
+                cells[count - 1].shared = shared;
+            cells[count++] = (struct cell){.first = i, .node = seat->core->domain[LEVEL_NUMA]};
+        }
+        cells[count - 1].end = i + 1;
+        cells[count - 1].room += seat->weight;
+    }
+    return count;
+}
+
+static uint64_t price(unsigned paid)
+{
+    return (uint64_t) !(paid & 1U << LEVEL_NUMA) << 40 | (uint64_t) !(paid & 1U << LEVEL_L3) << 20 |
+           (uint64_t) !(paid & 1U << LEVEL_SOCKET);
+}
+
+/* The cost of meeting `need` from this cell on if it is taken; `later` is the next cell's table. */
+static uint64_t cost_with(const struct cell *cell, const uint64_t *later, size_t need,
+                          unsigned paid)
+{
+    if (!cell->room)
+        return IMPOSSIBLE;
+    return price(paid) + later[(need - smaller(need, cell->room)) * STATES + cell->shared];
+}
+
+static uint64_t cost_without(const struct cell *cell, const uint64_t *later, size_t need,
+                             unsigned paid)
+{
+    return later[need * STATES + (paid & cell->shared)];
+}
+
+/* Marks the cheapest cells that hold `demand`; among equals, the earliest. */
+static int choose_cells(struct cell *cells, size_t count, size_t demand, struct error *error)
+{
+    size_t table = (demand + 1) * STATES;
+    uint64_t *costs = calloc((count + 1) * table, sizeof *costs);
+    if (!costs)
+        return fail_memory(error);
+    for (size_t i = STATES; i < table; i++)
+        costs[count * table + i] = IMPOSSIBLE;
+    for (size_t c = count; c-- > 0;) {
+        const uint64_t *later = costs + (c + 1) * table;
+        for (size_t need = 1; need <= demand; need++) {
+            for (unsigned paid = 0; paid < STATES; paid++) {
+                uint64_t with = cost_with(&cells[c], later, need, paid);
+                uint64_t without = cost_without(&cells[c], later, need, paid);
+                costs[c * table + need * STATES + paid] = with < without ? with : without;
+            }
+        }
+    }
+    bool fits = costs[demand * STATES] < IMPOSSIBLE;
+    unsigned paid = 0;
+    for (size_t c = 0, need = demand; fits && c < count; c++) {
+        const uint64_t *later = costs + (c + 1) * table;
+        struct cell *cell = &cells[c];
+        cell->chosen =
+            need && cost_with(cell, later, need, paid) <= cost_without(cell, later, need, paid);
+        paid = (cell->chosen ? ALL_PAID : paid) & cell->shared;
+        need -= cell->chosen ? smaller(need, cell->room) : 0;
+    }
+    free(costs);
+    return fits ? 0 : board_shortage(error);
+}
+
+/* Keeps the tasks side by side: closes every NUMA node that they can do without, together. */
+static int close_spare_nodes(const struct board *board, struct cell *cells, size_t count,
+                             struct error *error)
+{
+    size_t heaviest = 1, capacity = 0;
+    for (size_t i = 0; i < board->seat_count; i++) {
+        heaviest = larger(heaviest, board->seats[i].weight);
+        capacity += board->seats[i].weight;
+    }
+    size_t total = board->tasks * round_up(board_equal_demand(board), heaviest);
+    if (board->tasks == 1 || total >= capacity)
+        return 0;
+    if (choose_cells(cells, count, total, error) < 0)
+        return -1;
+    for (size_t c = 0; c < count; c++) {
+        bool used = false;
+        for (size_t other = 0; other < count; other++)
+            used |= cells[other].chosen && cells[other].node == cells[c].node;
+        if (!used)
+            cells[c].room = 0;
+    }
+    return 0;
+}
+
+static void take_chosen(struct board *board, struct cell *cells, size_t count, size_t task)
+{
+    size_t need = board_equal_demand(board);
+    for (struct cell *cell = cells; cell < cells + count; cell++) {
+        for (; cell->chosen && need && cell->first < cell->end; cell->first++) {
+            struct seat *seat = &board->seats[cell->first];
+            seat->task = task;
+            cell->room -= seat->weight;
+            need -= smaller(need, seat->weight);
+        }
+    }
+}
+
+static int deal(struct board *board, struct error *error)
+{
+    struct cell *cells = calloc(board->seat_count, sizeof *cells);
+    if (!cells)
+        return fail_memory(error);
+    size_t count = list_cells(board, cells);
+    int status = close_spare_nodes(board, cells, count, error);
+    for (size_t task = 0; status == 0 && task < board->tasks; task++)
+        if ((status = choose_cells(cells, count, board_equal_demand(board), error)) == 0)
+            take_chosen(board, cells, count, task);
+    free(cells);
+    return status;
+}
+
+const struct policy policy_compact = {.name = "compact", .deal = deal};

@@ -1,0 +1,110 @@
+/* socket, numa and l3: tasks dealt in turn to those domains, each wholly inside one. */
+#include "spank/placement/policy.h"
+
+#include "spank/util/numbers.h"
+#include "spank/util/text.h"
+
+#include <stdlib.h>
+
+struct domain {
+    size_t next, end; /* its seats that are still free */
+    size_t weight;
+    size_t room;  /* how many tasks it can hold */
+    size_t tasks; /* how many it was dealt and has not yet seated */
+    size_t share; /* the weight that each of them gets */
+};
+
+static size_t list_domains(const struct board *board, enum level level, struct domain *domains)
+{
+    size_t count = 0, gathered = 0;
+    for (size_t i = 0; i < board->seat_count; i++) {
+        const struct seat *seat = &board->seats[i];
+        if (i == 0 || seat->core->domain[level] != seat[-1].core->domain[level]) {
+            domains[count++].next = i;
+            gathered = 0;
+        }
+        struct domain *domain = &domains[count - 1];
+        domain->end = i + 1;
+        domain->weight += seat->weight;
+        if ((gathered += seat->weight) >= board->demand) {
+            domain->room++;
+            gathered = 0;
+        }
+    }
+    return count;
+}
+
+/* A round gives each domain with room one task. The last round, which may not reach them all,
+ * favours the domains with most cores for each task. */
+static bool count_tasks(struct domain *domains, size_t count, size_t tasks)
+{
+    for (size_t task = 0; task < tasks; task++) {
+        struct domain *best = NULL;
+        for (struct domain *domain = domains; domain < domains + count; domain++)
+            if (domain->tasks < domain->room &&
+                (!best || domain->tasks < best->tasks ||
+                 (domain->tasks == best->tasks && domain->weight > best->weight)))
+                best = domain;
+        if (!best)
+            return false;
+        best->tasks++;
+    }
+    return true;
+}
+
+static void seat_tasks(struct board *board, struct domain *domains, size_t count)
+{
+    for (struct domain *domain = domains; domain < domains + count; domain++)
+        domain->share = board->demand ? board->demand : domain->weight / larger(1, domain->tasks);
+    for (size_t task = 0; task < board->tasks;) {
+        for (struct domain *domain = domains; domain < domains + count; domain++) {
+            if (!domain->tasks)
+                continue;
+            for (size_t got = 0; got < domain->share; domain->next++) {
+                board->seats[domain->next].task = task;
+                got += board->seats[domain->next].weight;
+            }
+            domain->tasks--;
+            task++;
+        }
+    }
+}
+
+static int deal(struct board *board, enum level level, struct error *error)
+{
+    struct domain *domains = calloc(board->seat_count, sizeof *domains);
+    if (!domains)
+        return fail_memory(error);
+    size_t count = list_domains(board, level, domains), largest = 0;
+    bool fits = count_tasks(domains, count, board->tasks);
+    if (fits)
+        seat_tasks(board, domains, count);
+    for (size_t i = 0; i < count; i++)
+        largest = larger(largest, domains[i].weight);
+    free(domains);
+    if (fits)
+        return 0;
+    return error_status(error_set(error, ERROR_SHORTAGE,
+                                  "each task must fit inside one %s, and the largest has room for "
+                                  "%zu thread%s",
+                                  level_name(level), largest, plural(largest)));
+}
+
+static int deal_to_sockets(struct board *board, struct error *error)
+{
+    return deal(board, LEVEL_SOCKET, error);
+}
+
+static int deal_to_nodes(struct board *board, struct error *error)
+{
+    return deal(board, LEVEL_NUMA, error);
+}
+
+static int deal_to_caches(struct board *board, struct error *error)
+{
+    return deal(board, LEVEL_L3, error);
+}
+
+const struct policy policy_socket = {.name = "socket", .deal = deal_to_sockets};
+const struct policy policy_numa = {.name = "numa", .deal = deal_to_nodes};
+const struct policy policy_l3 = {.name = "l3", .deal = deal_to_caches};

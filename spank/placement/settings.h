@@ -1,0 +1,30 @@
+/* The site's settings file, which the plugin, the runner and `dlbench doctor` all read. */
+#ifndef DLBENCH_SETTINGS_H
+#define DLBENCH_SETTINGS_H
+
+#include "spank/placement/request.h"
+
+#include <limits.h>
+
+#define SETTINGS_DEFAULT_PATH DLBENCH_SYSCONFDIR "/dlbench.conf"
+
+/* What happens to a job that gives no --dlbench option. */
+enum site_mode { MODE_UNSET, MODE_OPT_IN, MODE_OBSERVE, MODE_DEFAULT };
+
+/* The settings that hold in one partition. All zeros are the built-in ones. */
+struct settings {
+    enum toggle enabled;
+    enum site_mode mode;
+    struct request defaults;
+    unsigned allowed;           /* policy_bit of each allowed policy; 0 allows all */
+    char journal_dir[PATH_MAX]; /* may hold %u; empty if not set */
+};
+
+/* Checks the whole file and keeps what holds in `partition`, which may be NULL. A missing file is
+ * no fault. On failure the message has the line, and `settings` are the built-in ones. */
+int settings_read(const char *path, const char *partition, struct settings *settings,
+                  struct error *error);
+
+const char *site_mode_name(enum site_mode mode);
+
+#endif

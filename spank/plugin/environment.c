@@ -1,0 +1,158 @@
+#include "spank/plugin/environment.h"
+
+#include "spank/placement/handover.h"
+#include "spank/placement/policy.h"
+#include "spank/util/numbers.h"
+#include "spank/util/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* A batch step's exports leak into its inner sruns, where they would pass for the user's own.
+ * This variable lists them, as " NAME=DIGEST" each. */
+#define EXPORTED "DLBENCH_EXPORTED"
+
+enum { EXPORTED_BYTES = 512, LONGEST_VALUE = 8 * BITMAP_LIMIT };
+
+static const char *const count_names[] = {"OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS",
+                                          "MKL_NUM_THREADS", "BLIS_NUM_THREADS"};
+static const char *const binding_names[] = {"OMP_PLACES", "OMP_PROC_BIND"};
+
+bool environment_get(spank_t spank, const char *name, char *value, size_t size)
+{
+    if (spank_getenv(spank, name, value, (int)size) == ESPANK_SUCCESS)
+        return true;
+    value[0] = '\0';
+    return false;
+}
+
+/* An empty value removes the variable. */
+static int set(spank_t spank, const char *name, const char *value, struct error *error)
+{
+    if (!value)
+        return fail_memory(error);
+    spank_err_t status = *value ? spank_setenv(spank, name, value, 1) : spank_unsetenv(spank, name);
+    if (status != ESPANK_SUCCESS)
+        return fail(error, "cannot set %s: %s", name, spank_strerror(status));
+    return 0;
+}
+
+static int set_and_free(spank_t spank, const char *name, char *value, struct error *error)
+{
+    int status = set(spank, name, value, error);
+    free(value);
+    return status;
+}
+
+static void append_entry(char *list, size_t size, const char *name, const char *value)
+{
+    uint32_t digest = 2166136261U; /* FNV-1a */
+    for (; *value; value++)
+        digest = (digest ^ (unsigned char)*value) * 16777619U;
+    text_append(list, size, " %s=%08x", name, digest);
+}
+
+static int withdraw(spank_t spank, const char *exported, const char *const *names, size_t count,
+                    struct error *error)
+{
+    static char value[LONGEST_VALUE];
+    for (size_t i = 0; i < count; i++) {
+        char entry[64] = "";
+        environment_get(spank, names[i], value, sizeof value);
+        append_entry(entry, sizeof entry, names[i], value);
+        if (strstr(exported, entry) && set(spank, names[i], "", error) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+int environment_withdraw(spank_t spank, struct error *error)
+{
+    char exported[EXPORTED_BYTES];
+    if (!environment_get(spank, EXPORTED, exported, sizeof exported))
+        return 0;
+    if (withdraw(spank, exported, count_names, COUNT_OF(count_names), error) < 0 ||
+        withdraw(spank, exported, binding_names, COUNT_OF(binding_names), error) < 0)
+        return -1;
+    return set(spank, EXPORTED, "", error);
+}
+
+static int export(spank_t spank, const char *name, const char *value, char *exported,
+                  struct error *error)
+{
+    append_entry(exported, EXPORTED_BYTES, name, value);
+    return set(spank, name, value, error);
+}
+
+static int export_binding(spank_t spank, const struct task_plan *task, char *exported,
+                          struct error *error)
+{
+    static char places[LONGEST_VALUE];
+    size_t used = 0;
+    for (size_t i = 0; i < task->threads; i++) {
+        text_format(places + used, sizeof places - used, "%s{%u}", i ? "," : "",
+                    task->thread_cpus[i]);
+        used += strlen(places + used);
+    }
+    if (export(spank, "OMP_PLACES", places, exported, error) < 0)
+        return -1;
+    return export(spank, "OMP_PROC_BIND", "close", exported, error);
+}
+
+static bool user_has_set(spank_t spank, const char *name)
+{
+    char value[2] = "";
+    spank_err_t status = spank_getenv(spank, name, value, sizeof value);
+    return status == ESPANK_NOSPACE || (status == ESPANK_SUCCESS && *value);
+}
+
+int environment_export_threads(spank_t spank, const struct plan *plan, size_t task, bool override,
+                               struct error *error)
+{
+    char exported[EXPORTED_BYTES] = "", count[32];
+    bool counts = plan->request.policy->deal || plan->request.threads;
+    text_format(count, sizeof count, "%zu", plan->tasks[task].threads);
+    for (size_t i = 0; counts && i < COUNT_OF(count_names); i++)
+        if ((override || !user_has_set(spank, count_names[i])) &&
+            export(spank, count_names[i], count, exported, error) < 0)
+            return -1;
+    if (plan->request.pin == TOGGLE_ON &&
+        export_binding(spank, &plan->tasks[task], exported, error) < 0)
+        return -1;
+    return set(spank, EXPORTED, exported, error);
+}
+
+static int hand_over_request(spank_t spank, const struct request *request, struct error *error)
+{
+    static const char *const names[REQUEST_KEY_COUNT] = {HANDOVER_REQUEST};
+    for (size_t i = 0; i < REQUEST_KEY_COUNT; i++) {
+        char value[REQUEST_VALUE_BYTES];
+        request_get(request, request_keys[i], value);
+        if (set(spank, names[i], value, error) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+int environment_hand_over(spank_t spank, const struct plan *plan, size_t task, uint32_t job_id,
+                          const char *settings_path, struct error *error)
+{
+    const struct task_plan *placed = &plan->tasks[task];
+    char job[32], step[32];
+    environment_get(spank, "SLURM_JOB_ID", job, sizeof job);
+    if (!environment_get(spank, "SLURM_STEP_ID", step, sizeof step))
+        text_format(step, sizeof step, HANDOVER_NO_STEP);
+    if (hand_over_request(spank, &plan->request, error) < 0 ||
+        set_and_free(spank, HANDOVER_STEP, text_create(HANDOVER_STEP_FORMAT, job, step), error) ||
+        set_and_free(spank, HANDOVER_JOB, text_create("%u", job_id), error) ||
+        set_and_free(spank, HANDOVER_CPUS, bitmap_list(placed->cpus), error) ||
+        set_and_free(spank, HANDOVER_NODES, bitmap_list(placed->nodes), error) ||
+        set_and_free(spank, HANDOVER_TASK_THREADS, text_create("%zu", placed->threads), error) ||
+        set(spank, HANDOVER_MEMORY, memory_policy_name(plan->memory), error) ||
+        set(spank, HANDOVER_NOTES, plan->notes, error) ||
+        set(spank, HANDOVER_WORKLOAD, job_options.workload, error) ||
+        set(spank, HANDOVER_REPEATS, job_options.repeats, error) ||
+        set(spank, HANDOVER_TAG, job_options.tag, error))
+        return -1;
+    return set(spank, HANDOVER_SETTINGS, settings_path, error);
+}

@@ -1,0 +1,11 @@
+/* Time in seconds. */
+#ifndef DLBENCH_CLOCK_H
+#define DLBENCH_CLOCK_H
+
+/* For intervals; never jumps. */
+double clock_steady(void);
+/* Since the epoch; comparable between nodes. */
+double clock_wall(void);
+void clock_sleep(double seconds);
+
+#endif

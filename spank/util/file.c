@@ -1,0 +1,210 @@
+#include "spank/util/file.h"
+
+#include "spank/util/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <iconv.h>
+#include <limits.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+int file_open(const char *path, size_t *size, struct error *error)
+{
+    struct stat status;
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    if (descriptor < 0)
+        return refuse(error, "%s: %s", path, strerror(errno));
+    if (fstat(descriptor, &status) < 0 || !S_ISREG(status.st_mode)) {
+        close(descriptor);
+        return refuse(error, "%s: not a regular file", path);
+    }
+    if (size)
+        *size = (size_t)status.st_size;
+    return descriptor;
+}
+
+/* Reads to the end rather than trusting `expected`: files in /proc claim to be empty. */
+static char *read_to_end(int descriptor, size_t expected, size_t limit, size_t *size)
+{
+    size_t capacity = expected + 4096, used = 0;
+    char *data = malloc(capacity);
+    while (data) {
+        ssize_t count = read(descriptor, data + used, capacity - used - 1);
+        if (count == 0) {
+            data[used] = '\0';
+            *size = used;
+            return data;
+        }
+        if (count < 0 && errno != EINTR)
+            break;
+        used += count > 0 ? (size_t)count : 0;
+        if (used > limit) {
+            errno = EFBIG;
+            break;
+        }
+        if (used + 1 == capacity) {
+            char *grown = realloc(data, capacity *= 2);
+            if (!grown)
+                break;
+            data = grown;
+        }
+    }
+    free(data);
+    return NULL;
+}
+
+char *file_read(const char *path, size_t limit, size_t *size, struct error *error)
+{
+    size_t length = 0;
+    int descriptor = file_open(path, &length, error);
+    if (descriptor < 0)
+        return NULL;
+    char *data = NULL;
+    if (length > limit)
+        refuse(error, "%s: %zu bytes, over the limit of %zu", path, length, limit);
+    else if (!(data = read_to_end(descriptor, length, limit, &length)))
+        refuse(error, "%s: %s", path, strerror(errno));
+    close(descriptor);
+    if (size)
+        *size = length;
+    return data;
+}
+
+static char *from_utf16(char *data, size_t size)
+{
+    iconv_t converter = iconv_open("UTF-8", "UTF-16");
+    if ((intptr_t)converter == -1)
+        return NULL;
+    size_t room = 2 * size;
+    char *text = calloc(room + 1, 1), *next = text;
+    if (text && iconv(converter, &data, &size, &next, &room) == (size_t)-1) {
+        free(text);
+        text = NULL;
+    }
+    iconv_close(converter);
+    return text;
+}
+
+/* Takes over `data`. */
+static char *as_text(char *data, size_t size, const char *path, struct error *error)
+{
+    if (text_starts_with(data, "\xff\xfe") || text_starts_with(data, "\xfe\xff")) {
+        char *text = from_utf16(data, size);
+        if (!text)
+            refuse(error, "%s: damaged UTF-16; save it as UTF-8", path);
+        free(data);
+        return text;
+    }
+    if (strlen(data) != size) {
+        refuse(error, "%s: holds NUL bytes, so it is not text; save it as UTF-8", path);
+        free(data);
+        return NULL;
+    }
+    if (text_starts_with(data, "\xef\xbb\xbf"))
+        memmove(data, data + 3, size - 2);
+    return data;
+}
+
+char *file_read_text(const char *path, size_t limit, struct error *error)
+{
+    size_t size;
+    char *data = file_read(path, limit, &size, error);
+    return data ? as_text(data, size, path, error) : NULL;
+}
+
+char *file_read_stream(const char *path, size_t limit, struct error *error)
+{
+    size_t size;
+    int descriptor = text_equal(path, "-") ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+    char *data = descriptor < 0 ? NULL : read_to_end(descriptor, 0, limit, &size);
+    if (!data)
+        refuse(error, "%s: %s", path, strerror(errno));
+    if (descriptor >= 0)
+        close(descriptor);
+    return data ? as_text(data, size, path, error) : NULL;
+}
+
+bool file_read_line(const char *path, char *line, size_t size)
+{
+    struct error ignored;
+    char *data = file_read(path, 1 << 20, NULL, &ignored);
+    if (!data)
+        return false;
+    data[strcspn(data, "\n")] = '\0';
+    bool whole = text_format(line, size, "%s", text_trim(data));
+    free(data);
+    return whole;
+}
+
+int file_read_at(int descriptor, void *data, size_t size, size_t offset)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t count = pread(descriptor, (char *)data + done, size - done, (off_t)(offset + done));
+        if (count == 0)
+            errno = ENODATA;
+        if (count <= 0 && errno != EINTR)
+            return -1;
+        done += count > 0 ? (size_t)count : 0;
+    }
+    return 0;
+}
+
+int file_write_all(int descriptor, const void *data, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t count = write(descriptor, (const char *)data + done, size - done);
+        if (count < 0 && errno != EINTR)
+            return -1;
+        done += count > 0 ? (size_t)count : 0;
+    }
+    return 0;
+}
+
+bool file_exists(const char *path)
+{
+    return access(path, F_OK) == 0;
+}
+
+bool file_is_folder(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+void file_parent(char *folder, const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    if (slash)
+        text_format(folder, PATH_MAX, "%.*s", (int)(slash - path) + (slash == path), path);
+    else
+        text_format(folder, PATH_MAX, ".");
+}
+
+int file_join(char *path, const char *folder, const char *name, struct error *error)
+{
+    if (!text_format(path, PATH_MAX, "%s/%s", folder, name))
+        return refuse(error, "%.200s...: the path is too long", folder);
+    return 0;
+}
+
+int file_make_folder(const char *path, struct error *error)
+{
+    char partial[PATH_MAX];
+    if (!*path || !text_format(partial, sizeof partial, "%s/", path))
+        return refuse(error, "'%.200s' is empty or too long for a folder's name", path);
+    for (char *slash = strchr(partial + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        if (mkdir(partial, 0777) < 0) {
+            int cause = errno;
+            if (!file_is_folder(partial))
+                return fail(error, "cannot create the folder %s: %s", partial, strerror(cause));
+        }
+        *slash = '/';
+    }
+    return 0;
+}
