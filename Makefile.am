@@ -16,3 +16,5 @@ EXTRA_DIST = LICENSE README.md .clang-format .clang-tidy
 include spank/Makefile.inc
 include kernels/Makefile.inc
 include runner/Makefile.inc
+include etc/Makefile.inc
+include tests/Makefile.inc

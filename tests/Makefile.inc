@@ -1,0 +1,31 @@
+TEST_EXTENSIONS = .test .bats
+TEST_LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
+BATS_LOG_DRIVER = $(TEST_LOG_DRIVER)
+BATS_LOG_COMPILER = $(top_srcdir)/tests/lib/run-bats
+AM_TESTS_ENVIRONMENT = DLBENCH_BUILD='$(abs_top_builddir)'; export DLBENCH_BUILD;
+
+command_tests = tests/cli/audit.bats tests/cli/infer.bats tests/cli/plan.bats tests/cli/run.bats
+system_tests = tests/slurm/jobs.bats tests/slurm/plugin.bats tests/slurm/site.bats \
+	tests/numa/guest.bats
+EXTRA_DIST += $(command_tests) $(system_tests) tests/lib tests/numa/scenarios tests/reference/fixtures
+
+TESTS = $(unit_tests) $(command_tests)
+check_PROGRAMS = $(unit_tests) tests/reference/compare
+tests_reference_compare_LDADD = librunner.la
+
+# Also starts Slurm clusters and emulated machines.
+check-all:
+	$(MAKE) $(AM_MAKEFLAGS) check TESTS='$(TESTS) $(system_tests)'
+.PHONY: check-all
+
+if HAVE_CMOCKA
+check_LTLIBRARIES = libcheck.la
+libcheck_la_SOURCES = tests/unit/check.c tests/unit/check.h
+libcheck_la_LIBADD = librunner.la $(CMOCKA_LIBS)
+LDADD = libcheck.la
+
+# NAME.test is built from NAME.c.
+unit_tests = tests/unit/comment.test tests/unit/formats.test tests/unit/graph.test \
+	tests/unit/kernels.test tests/unit/measure.test tests/unit/placement.test tests/unit/settings.test
+tests_unit_graph_test_LDFLAGS = -Wl,--wrap=malloc,--wrap=calloc
+endif

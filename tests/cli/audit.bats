@@ -1,0 +1,55 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2154
+load ../lib/common
+
+measured() {
+    echo "dlbench/1{@a:part=cpu,nodes=$1,tasks=1,cpu=epyc,place=compact,cpus=0-3,threads=4 bert@a=$2/s,cv=1.0,n=5}"
+}
+
+setup() {
+    use_scratch
+    cat >saved <<TEXT
+JobID|Comment|User
+1|$(measured n1 10.0)|u1
+1.batch||
+2|two lines, a | and
+a job id: 99|x $(measured n2 10.2)|u1
+3_1|$(measured n3 7.5)|u2
+4|no dlbench here|u2
+5|dlbench/1{@a:part=cpu,place=none,cpus=0-1,threads=8,future=1,how=observed}|=cmd()
+6+0|dlbench/1{@a:part=gpu,place=numa,cpus=2,plan=0+4 bert@a=1/s,valid=no more=2}|u3
+7|dlbench/1{@a:part=cpu,place=scatter resnet50@a=3/s,n=5 be|u3
+TEXT
+}
+
+@test "the summary of foreign, multi-line and cut-off comments" {
+    report=$(dlbench audit saved --json)
+    holds "$report" '.jobs == 7 and .jobs_with_dlbench == 6 and .cut_off == 1 and .measurements == 7 and .invalid == 1'
+    is "$(jq -r '[.policies[] | "\(.partition) \(.policy) \(.jobs)"] | join(", ")' <<<"$report")" \
+        'cpu compact 3, cpu none 1, cpu scatter 1, gpu numa 1'
+    holds "$report" '.departures == [{job_id: "6+0", user: "u3", policy: "numa", planned_cpus: "0,4", observed_cpus: "2"}]'
+    holds "$report" '[.oversubscribed[].job_id] == ["5"]'
+    holds "$report" '.slow_nodes == [{node: "n3", workload: "bert", jobs: 1, throughput: 7.5, peer_throughput: 10}]'
+}
+
+@test "the table warns that comments are self-reported, and CSV cells stay text" {
+    has "$(dlbench audit saved)" 'self-reported'
+    has "$(dlbench audit saved --csv)" "oversubscribed,,,,5,\"'=cmd()\",8,,0-1,"
+}
+
+@test "other ways of saving give the same answer" {
+    expected=$(dlbench audit saved --json)
+    is "$(sed 's/$/\r/' saved | dlbench audit - --json)" "$expected"
+    is "$(sed '/^2|/! s/$/|/' saved | dlbench audit - --json)" "$expected"
+    is "$({ printf '\xef\xbb\xbfJobs of May\n\n' && cat saved; } | dlbench audit - --json)" "$expected"
+    is "$(iconv -t UTF-16 saved | dlbench audit - --json)" "$expected"
+    holds "$(echo "8|$(measured n1 1)" | dlbench audit - --json)" '.jobs == 1 and .measurements == 1'
+    holds "$(printf 'JobID  Comment\n------ -------\n8      %s\n' "$(measured n1 1)" | dlbench audit - --json)" \
+        '.jobs == 1 and .measurements == 1'
+}
+
+@test "output without comments says how to save it" {
+    printf 'JobID|State\n1|COMPLETED\n' >states
+    refuses 'states: not sacct' dlbench audit states
+    refuses 'filters go to sacct' dlbench audit saved --user u1
+}

@@ -1,0 +1,48 @@
+# What all bats files share. `make check` sets DLBENCH_BUILD; it defaults to the source tree.
+# shellcheck disable=SC2034,SC2154
+bats_require_minimum_version 1.5.0
+
+TOP=$(cd "$BATS_TEST_DIRNAME/../.." && pwd)
+BUILD=${DLBENCH_BUILD:-$TOP}
+SHARED=${DLBENCH_SHARED:-$TOP/../shared}
+QUICK=(--size small --duration 0.05 --repeats 2)
+
+# For tests of the command alone: a scratch folder, and no trace of a job that runs the tests.
+use_scratch() {
+    cd "$BATS_TEST_TMPDIR" || return
+    unset "${!SLURM@}" "${!DLBENCH_@}"
+    export DLBENCH_JOURNAL_DIR=$PWD/journal DLBENCH_CONF=$PWD/dlbench.conf PATH=$BUILD/runner:$PATH
+}
+
+has() {
+    [[ $1 == *"$2"* ]] || { printf 'expected "%s" in:\n%s\n' "$2" "$1" && false; }
+}
+
+lacks() {
+    [[ $1 != *"$2"* ]] || { printf 'did not expect "%s" in:\n%s\n' "$2" "$1" && false; }
+}
+
+is() {
+    [[ $1 == "$2" ]] || { printf 'expected:\n%s\ngot:\n%s\n' "$2" "$1" && false; }
+}
+
+# holds JSON EXPRESSION: the jq expression is true of the last value.
+holds() {
+    jq -e "$2" <<<"$1" >/dev/null || { printf 'not true: %s\nof: %s\n' "$2" "$1" && false; }
+}
+
+# refuses WORDS COMMAND...: it exits with 2, and says so on standard error.
+refuses() {
+    local words=$1
+    shift
+    run -2 --separate-stderr "$@"
+    has "$stderr" "$words"
+}
+
+need_cores() {
+    (($(lscpu -p=core | grep -v '#' | sort -u | wc -l) >= $1 && $(nproc) >= $1)) || skip "needs $1 cores"
+}
+
+need_shared() {
+    [[ -d $SHARED/$1 ]] || skip "needs the recorded $1, in DLBENCH_SHARED"
+}

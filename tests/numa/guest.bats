@@ -1,0 +1,81 @@
+#!/usr/bin/env bats
+# Slurm and the plugin on an emulated NUMA machine, with task/affinity alone and with cgroup v2.
+# shellcheck disable=SC2016
+# contrib/guest shows how its CPUs are numbered.
+load ../lib/common
+
+setup_file() {
+    MISSING=
+    for program in qemu-system-x86_64 busybox cpio numactl slurmd "$BUILD/spank_dlbench.so"; do
+        PATH=$PATH:/usr/sbin command -v "$program" >/dev/null || MISSING="needs $program"
+    done
+    [[ $(uname -m) == x86_64 ]] || MISSING='needs an x86-64 host'
+    export MISSING
+    [[ -z $MISSING ]] || return 0
+    "$TOP/contrib/guest" true # fetches the kernel once
+    for cgroups in no yes; do
+        "$TOP/contrib/guest" "$TOP/tests/numa/scenarios" "$BUILD" $cgroups &>"$BATS_FILE_TMPDIR/$cgroups" &
+        guests+=($!)
+    done
+    wait "${guests[@]}" || true
+}
+
+setup() {
+    [[ -z $MISSING ]] || skip "$MISSING"
+    cat "$BATS_FILE_TMPDIR"/{no,yes} # shown if the test fails
+}
+
+# each NAME CHECK EXPECTED: the scenario's result passes the check on both guests.
+each() {
+    for cgroups in no yes; do
+        grep -q "^$1: " "$BATS_FILE_TMPDIR/$cgroups"
+        "$2" "$(sed -n "s/^$1: //p" "$BATS_FILE_TMPDIR/$cgroups")" "$3"
+    done
+}
+
+@test "compact gives each task a NUMA node's cores and local pages" {
+    each compact is '0,2/local/N0 4,6/local/N1'
+}
+
+@test "scatter reaches every node, and interleaves over them" {
+    each scatter is '0-1,4-5/interleave:0-3/N0N1N2N3'
+}
+
+@test "socket, numa and l3 keep each task in its domain" {
+    each socket is '0,2/bind:0/N0 1,3/bind:2/N2'
+    each numa is '0,2,8,10/prefer:0/N0 4,6,12,14/prefer:1/N1 1,3,9,11/prefer:2/N2 5,7,13,15/prefer:3/N3'
+    each l3 is '0,2,4,6/bind:3/N3 1,3,5,7/bind:3/N3'
+}
+
+@test "remote takes the farthest node" {
+    each remote is '0/bind:3/N3'
+}
+
+@test "--mem-bind stands unless --dlbench-numa is given" {
+    each mem-bind is '0/bind:2/N2'
+    each mem-bind-loses is '0/bind:0/N0'
+}
+
+@test "--dlbench-smt=on wins over --hint, and none keeps Slurm's mask" {
+    each hint is '0,2,8,10/local/N0'
+    each none has '0,2,8,10/default/'
+}
+
+@test "siblings do not pass for cores" {
+    each siblings has '2 threads asked for, but this task has 1 core (2 hardware threads with smt=on); add -c 4'
+}
+
+@test "two jobs that share the node stay on their own cores" {
+    each first-job has '0,2,4/local/'
+    each second-job has '1,3,5-7/local/'
+    each drained is ''
+}
+
+@test "instances on two nodes each get their own weights there" {
+    each runner holds '.valid and .placement.observed.cpus == "0-1" and .workload.weights.replicas == 2 and
+        (.workload.weights.prepared_bytes as $w | [.placement.observed.pages[] | select(.bytes >= $w).node] == [0, 2])'
+}
+
+@test "pages that are remote against the policy are reported" {
+    each far-pages holds '.placement.observed.numa_nodes == "3" and any(.warnings[]; test("pages are remote"))'
+}

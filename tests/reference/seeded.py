@@ -1,0 +1,67 @@
+"""Loads each workload's exported weights into its reference network, and compares the outputs.
+
+A near-tie may flip a choice such as top-k or argmax, so a reference's outputs come in stages, and
+dlbench is fed the reference's earlier stages when a later one is compared.
+"""
+
+import argparse
+import json
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import torch
+from harness import Tally, dlbench, infer, read_folder
+from networks import load_reference
+
+FIXTURES = Path(__file__).parent / "fixtures"
+FIXTURE_VALUES = 1000  # as in compare.c
+
+
+def write_fixtures(workload, stages):
+    folder = FIXTURES / workload
+    folder.mkdir(exist_ok=True)
+    for stage in stages:
+        for name, values in stage.items():
+            stride = -(-values.size // FIXTURE_VALUES) | 1
+            np.save(folder / f"{name}.npy", values.ravel()[::stride].astype(np.float32))
+
+
+def check(tally, workload, arguments):
+    options = ["--size", arguments.size, *(f"--set={setting}" for setting in arguments.set)]
+    with tempfile.TemporaryDirectory() as scratch, torch.no_grad():
+        folder = Path(scratch) / "model"
+        dlbench("export", "--workload", workload, "--output", folder, *options)
+        samples = None if arguments.size == "small" else 1
+        inputs = {name: values[:samples] for name, values in read_folder(folder).items()}
+        ours = infer(workload, *options, inputs=inputs)
+        stages = load_reference(workload, folder).stages(inputs, ours)
+    feed = {}
+    for stage in stages:
+        if feed:
+            ours = infer(workload, *options, inputs=inputs, feed=feed)
+        for name, values in stage.items():
+            tally.compare(f"{workload} {name}", ours[name], values)
+        feed |= stage
+    if arguments.write_fixtures:
+        write_fixtures(workload, stages)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("workloads", nargs="*")
+    parser.add_argument("--size", choices=["full", "small"], default="full")
+    parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
+    parser.add_argument("--write-fixtures", action="store_true", help="with --size small")
+    arguments = parser.parse_args()
+    if arguments.write_fixtures and (arguments.size != "small" or arguments.set):
+        parser.error("fixtures are of --size small")
+    known = [json.loads(line)["name"] for line in dlbench("list", "--json").splitlines()]
+    tally = Tally()
+    for workload in arguments.workloads or known:
+        check(tally, workload, arguments)
+    tally.finish()
+
+
+if __name__ == "__main__":
+    main()

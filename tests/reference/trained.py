@@ -1,0 +1,113 @@
+"""Trained models from Hugging Face on real inputs, against the libraries that they were made for."""
+
+import json
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import skimage.data
+import timm
+import torch
+import transformers
+from harness import Tally, dlbench, infer
+from huggingface_hub import snapshot_download
+from PIL import Image
+
+CONTEXT = (
+    "Slurm began in 2002 at Lawrence Livermore National Laboratory. It is written in C, and "
+    "schedules jobs on many of the world's largest computers, from São Paulo to 東京. "
+)
+QUESTIONS = {
+    "Where did Slurm begin?": "Lawrence Livermore National Laboratory",
+    "When did Slurm begin?": "2002",
+}
+
+
+def download(name):
+    patterns = ["*.json", "*.txt", "model.safetensors"]
+    return snapshot_download(name, allow_patterns=patterns, ignore_patterns=["*/*"])
+
+
+def answers(workload, folder, path):
+    words = ("infer", "--workload", workload, "--weights", folder, "--input", path, "--json")
+    return [json.loads(line) for line in dlbench(*words).splitlines()]
+
+
+def classify(tally, scratch, name, prepare, model):
+    folder = download(name)
+    for photograph, ending, label in (("chelsea", "jpg", "cat"), ("coffee", "png", "espresso")):
+        path = scratch / f"{photograph}.{ending}"
+        Image.fromarray(getattr(skimage.data, photograph)()).save(path)
+        pixels = prepare(Image.open(path).convert("RGB"))
+        logits = model(pixels).numpy()
+        ours = infer("resnet50", "--weights", folder, inputs={"pixel_values": pixels.numpy()})
+        tally.compare(f"{name} {photograph}", ours["logits"], logits)
+        best = answers("resnet50", folder, path)[0]["classes"][0]
+        right = best["index"] == logits.argmax() and (label in best["label"] or "tabby" in best["label"])
+        tally.expect(f"{name} names {path.name}", right, best["label"])
+
+
+def check_timm(tally, scratch):
+    name = "timm/resnet50.a1_in1k"
+    model = timm.create_model(f"local-dir:{download(name)}", pretrained=True).eval()
+    transform = timm.data.create_transform(**timm.data.resolve_model_data_config(model))
+    classify(tally, scratch, name, lambda image: transform(image)[None], model)
+
+
+def check_transformers_resnet(tally, scratch):
+    name = "microsoft/resnet-50"
+    model = transformers.ResNetForImageClassification.from_pretrained(download(name))
+    processor = transformers.AutoImageProcessor.from_pretrained(download(name))
+
+    def prepare(image):
+        return processor(image, return_tensors="pt").pixel_values
+
+    classify(tally, scratch, name, prepare, lambda pixels: model(pixels).logits)
+
+
+def write_squad(path, context):
+    questions = [{"question": question} for question in QUESTIONS]
+    path.write_text(json.dumps({"data": [{"paragraphs": [{"context": context, "qas": questions}]}]}))
+    return path
+
+
+def tokenize(folder):
+    tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+    contexts = [CONTEXT] * len(QUESTIONS)
+    return tokenizer(list(QUESTIONS), contexts, padding="max_length", max_length=384, return_tensors="pt")
+
+
+def check_distilbert(tally, scratch):
+    name = "distilbert/distilbert-base-cased-distilled-squad"
+    folder, path = download(name), write_squad(scratch / "squad.json", CONTEXT)
+    tokens = tokenize(folder)
+    model = transformers.AutoModelForQuestionAnswering.from_pretrained(folder)
+    result = model(tokens.input_ids, tokens.attention_mask)
+    logits = np.stack([result.start_logits, result.end_logits], axis=-1)
+    tally.compare(name, infer("bert", "--weights", folder, "--input", path)["logits"], logits)
+    for padding in (0, 60):
+        write_squad(path, "Nothing is said in this sentence. " * padding + CONTEXT)
+        found = [answer["answer"] for answer in answers("bert", folder, path)]
+        tally.expect(f"{name} answers after {padding} sentences", found == list(QUESTIONS.values()), found)
+
+
+def check_bert_encoder(tally, scratch):
+    name = "google-bert/bert-base-uncased"
+    folder, path = download(name), write_squad(scratch / "squad.json", CONTEXT)
+    states = transformers.BertModel.from_pretrained(folder)(**tokenize(folder)).last_hidden_state
+    ours = infer("bert", "--weights", folder, "--input", path)
+    tally.compare(name, ours["last_hidden_state"], states.numpy())
+
+
+def main():
+    checks = {name.removeprefix("check_"): check for name, check in globals().items() if name.startswith("check_")}
+    tally = Tally()
+    with tempfile.TemporaryDirectory() as scratch, torch.no_grad():
+        for name in sys.argv[1:] or checks:
+            checks[name](tally, Path(scratch))
+    tally.finish()
+
+
+if __name__ == "__main__":
+    main()

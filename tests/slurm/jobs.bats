@@ -1,0 +1,171 @@
+#!/usr/bin/env bats
+# The main job, in every way that Slurm starts one.
+# shellcheck disable=SC2016,SC2154
+load ../lib/cluster
+
+@test "the README's two commands, on one core" {
+    run -0 user bash -c 'cd runner && srun --dlbench-placement=compact ./runner'
+    has "$output" 'placement compact: 1 thread on CPUs 0'
+    has "$output" 'for more, add -c N to srun'
+    job=$(latest)
+    eventually is_over "$job"
+    run -0 user sacct -XP -o jobid,comment
+    has "$output" "$job|dlbench/1{@a:part=cpu,nodes=n1,tasks=1,excl=no,"
+    has "$output" 'place=compact,cpus=0,threads=1,smt=off,numa=local,mems=0,'
+    [[ $output =~ run=offline\ resnet50@a=[0-9.]+/s,cv=[0-9.]+,n=5\} ]]
+    is "$(updates_of "$job")" 1
+}
+
+@test "two cores, with the runner's defaults given to srun" {
+    run -0 --separate-stderr user srun -c 2 --exclusive --dlbench-placement=compact --dlbench-workload=bert \
+        --dlbench-repeats=3 --dlbench-tag='A b' runner --size small --duration 0.05 --json
+    holds "$output" '.valid and .workload.name == "bert" and .tag == "A b" and .placement.requested.by == "plugin"
+        and (.measurement.repeats | length) == 3 and .allocation.exclusive and .allocation.cluster == "sandbox"'
+    job=$(jq .allocation.job_id <<<"$output")
+    has "$(comment_of "$job")" 'excl=yes'
+    has "$(comment_of "$job")" 'tag=%41%20b bert@a='
+    is "$(user dlbench show "$job" --json)" "$output"
+}
+
+@test "sbatch, with an inner srun and with the runner called directly, keeps the user's comment" {
+    own='my "own" text | $(x) {y}'
+    job=$(batch -c 2 --comment "$own" --dlbench-placement=compact \
+        "srun -c 1 -n 1 --dlbench-placement=scatter runner ${QUICK[*]}; runner ${QUICK[*]} --workload bert")
+    comment=$(comment_of "$job")
+    is "${comment%% dlbench/1\{*}" "$own"
+    is "$(count "$comment" '/s,')" 2
+    is "$(user dlbench show "$job" --json | jq -r 'select(.scope == "step") |
+        "\(.allocation.step_id) \(.placement.requested.policy) \(.placement.observed.cores)"')" $'0 scatter 1\nbatch compact 2'
+}
+
+@test "--export=NONE still finds Slurm and the journal" {
+    job=$(batch --export=NONE --dlbench-placement=compact "srun $CLUSTER/home/runner/runner ${QUICK[*]}")
+    has "$(comment_of "$job")" 'place=compact'
+    holds "$(user dlbench show "$job" --json)" '.scope == "step" and .allocation.cluster == "sandbox"'
+}
+
+@test "tasks on two nodes start together, and are summed in one update" {
+    run -0 --separate-stderr user srun -N 2 --dlbench-placement=compact runner --size small --duration 0.5 --repeats 3 --json
+    records=$(jq -s . <<<"$output")
+    holds "$records" '[.[].scope] == ["step", "task", "task"] and [.[1:][].allocation.node] == ["n1", "n2"]
+        and (.[0].result.throughput / (.[1].result.throughput + .[2].result.throughput) - 1 | fabs) < 1e-9'
+    job=$(latest)
+    has "$(comment_of "$job")" 'nodes=n[1-2],tasks=2'
+    is "$(updates_of "$job")" 1
+    is "$(user dlbench show "$job" --json | wc -l)" 3
+}
+
+@test "a node's tasks get their own cores, with or without the plugin's options" {
+    for how in '--dlbench-placement=compact runner' '--cpu-bind=none runner --placement compact'; do
+        # shellcheck disable=SC2086
+        run -0 --separate-stderr user srun -N 1 -n 2 $how --size small --duration 0.5 --repeats 2 --json
+        holds "${lines[0]}" '.valid and .tasks[0].cpus != .tasks[1].cpus and .placement.observed.cores == 2'
+    done
+}
+
+@test "a task that never comes leaves no total, and nobody hangs" {
+    run -0 --separate-stderr user srun -n 2 bash -c "((SLURM_PROCID)) || runner ${QUICK[*]} --meet-timeout 1 --json"
+    holds "${lines[0]}" '.result.throughput == null and (.invalid_reasons[0] | test("task 1 did not report"))'
+    has "$(comment_of "$(latest)")" 'resnet50@a=none,n=0,valid=no'
+}
+
+@test "each task of an array has its own comment" {
+    job=$(batch --array 1-3 "runner ${QUICK[*]} --tag t\$SLURM_ARRAY_TASK_ID")
+    for index in 1 2 3; do
+        comment=$(comment_of "${job}_$index")
+        has "$comment" "tag=t$index "
+        is "$(count "$comment" resnet50@)" 1
+        holds "$(user dlbench show "${job}_$index" --json)" ".allocation.array_index == $index"
+    done
+}
+
+@test "20 overlapping steps lose nothing" {
+    job=$(batch -c 2 "for i in \$(seq 20); do
+        srun --overlap -n 1 -c 1 --dlbench-placement=none runner ${QUICK[*]} & done; wait")
+    is "$(count "$(comment_of "$job")" resnet50@)" 20
+    is "$(user dlbench show "$job" --json | jq -r .id | sort -u | wc -l)" 20
+}
+
+@test "journals that are not shared keep each other's entries" {
+    job=$(batch "for j in a b a; do DLBENCH_JOURNAL_DIR=\$HOME/\$j runner ${QUICK[*]}; done")
+    is "$(count "$(comment_of "$job")" resnet50@)" 3
+    run -0 --separate-stderr user dlbench show "$job"
+    has "$stderr" 'only what its comment says'
+    is "$(count "$output" 'samples/s')" 3
+}
+
+@test "a job without our options is untouched" {
+    run -0 user srun -c 2 bash -c 'env; grep Cpus_allowed_list /proc/self/status'
+    lacks "${output/DLBENCH_CONF=/}" DLBENCH
+    lacks "$output" NUM_THREADS
+    is "$(comment_of "$(latest)")" ''
+    : >"$CLUSTER/etc/plugstack.conf"
+    is "${lines[-1]}" "$(user srun -c 2 grep Cpus_allowed_list /proc/self/status)"
+}
+
+@test "salloc" {
+    user salloc --dlbench-placement=scatter srun runner "${QUICK[@]}"
+    has "$(comment_of "$(latest)")" 'place=scatter'
+}
+
+@test "each part of a heterogeneous job has its own comment" {
+    user salloc -n 1 : -n 1 bash -c "srun --het-group=1 --dlbench-tag=second runner ${QUICK[*]} &&
+        srun --het-group=0 --dlbench-tag=first runner ${QUICK[*]}"
+    leader=$(($(latest) - 1))
+    eventually is_over "$leader"
+    is "$(user sacct -XnP -j "$leader" -o jobid,comment | sed -E 's/\|.*tag=([a-z]+) [^ ]+$/ \1/')" \
+        "$leader+0 first"$'\n'"$leader+1 second"
+}
+
+@test "a requeued job keeps its earlier measurement" {
+    job=$(user sbatch --parsable --requeue --wrap "runner ${QUICK[*]}; [ \"\$SLURM_RESTART_COUNT\" ] || sleep 100")
+    eventually user bash -c "squeue -h -j $job -o %k | grep resnet50"
+    sleep 1
+    admin scontrol requeue "$job"
+    eventually user bash -c "squeue -h -j $job -o %T | grep PENDING"
+    admin scontrol update JobId="$job" StartTime=now
+    is "$(count "$(comment_of "$job")" resnet50@)" 2
+    is "$(user dlbench show "$job" --json | jq -sc 'map(.allocation.restart_count)')" '[0,1]'
+}
+
+@test "a cancelled job keeps what it had measured" {
+    job=$(user sbatch --parsable --wrap "runner ${QUICK[*]}; runner --size small --duration 100")
+    eventually user bash -c "squeue -h -j $job -o %k | grep resnet50"
+    refuses 'is RUNNING' user dlbench sync "$job"
+    user scancel "$job"
+    is "$(count "$(comment_of "$job")" resnet50@)" 1
+}
+
+@test "sync writes what overflowed, and guards the user's text" {
+    many="for i in \$(seq 12); do runner ${QUICK[*]} --tag \$i-$(printf 'x%.0s' {1..60}); done"
+    job=$(batch --comment 'plain text' "$many")
+    comment=$(comment_of "$job")
+    ((${#comment} <= 1024))
+    has "$comment" 'tag=12-'
+    is "$(($(count "$comment" resnet50@) + $(grep -oP 'more=\K\d+' <<<"$comment")))" 12
+    user dlbench sync "$job"
+    comment=$(comment_of "$job")
+    is "$(count "$comment" resnet50@)" 12
+    has "$comment" 'plain text dlbench/1{'
+
+    job=$(batch --comment 'a "Quoted" text' "$many")
+    comment=$(comment_of "$job")
+    refuses 'add --force' user dlbench sync "$job"
+    is "$(comment_of "$job")" "$comment"
+    user dlbench sync --force "$job"
+    is "$(count "$(comment_of "$job")" resnet50@)" 12
+}
+
+@test "a comment with no room is left alone" {
+    own=$(printf 'x%.0s' {1..1020})
+    run -0 user srun --comment "$own" runner "${QUICK[@]}"
+    has "$output" 'leaves no room'
+    is "$(comment_of "$(latest)")" "$own"
+}
+
+@test "bad weights fail their step and lose no earlier record" {
+    job=$(batch "runner ${QUICK[*]}; dlbench export --size small --output m; truncate -s 99999 m/model.safetensors
+        srun --dlbench-placement=compact runner --weights m")
+    has "$(output_of "$job")" 'm/model.safetensors: cut off: tensor '
+    is "$(count "$(comment_of "$job")" resnet50@)" 1
+}

@@ -1,0 +1,92 @@
+#include "tests/unit/check.h"
+
+#include "runner/measure/platform.h"
+#include "runner/measure/summary.h"
+#include "runner/measure/total.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Expected values are SciPy's: hmean, t.interval of the reciprocals, variation and binom.cdf. */
+TEST(the_summary_agrees_with_scipy)
+{
+    struct summary summary = summary_of_rates((double[]){10, 12, 11, 9.5, 10.5}, 5);
+    near(summary.throughput, 10.531999, 1e-5);
+    near(summary.low, 9.487949, 1e-5);
+    near(summary.high, 11.834233, 1e-5);
+    near(summary.cv_percent, 9.073294, 1e-5);
+    summary = summary_of_rates((double[]){7}, 1);
+    assert_true(summary.throughput == 7 && isnan(summary.low) && isnan(summary.cv_percent));
+    assert_true(isnan(summary_of_rates((double[]){1, 100}, 2).high));
+}
+
+TEST(percentiles_are_ranks_and_their_bound_needs_64_queries)
+{
+    double values[1000];
+    for (size_t i = 0; i < COUNT_OF(values); i++)
+        values[i] = (double)i + 1;
+    assert_true(summary_percentile(values, 1000, 99) == 990 &&
+                summary_percentile(values, 5, 50) == 3);
+    assert_true(isnan(summary_percentile_bound(values, 63, 90)));
+    assert_true(summary_percentile_bound(values, 64, 90) == 64);
+    assert_true(summary_percentile_bound(values, 1000, 90) == 1001 - 78);
+}
+
+static json_t *task(double throughput, double start, double end, const char *cpus)
+{
+    return json_pack(
+        "{s{ss si s{ss}} s{sf s{}} s{ss} s{s{} s{ss}} s{ss si s[{si sf sf}] s{sf sf}} sb}",
+        "workload", "name", "bert", "batch", 1, "weights", "digest", "0", "result", "throughput",
+        throughput, "latency_ms", "allocation", "node", "n1", "placement", "planned", "observed",
+        "cpus", cpus, "measurement", "scenario", "offline", "duration", 1, "repeats", "samples", 1,
+        "seconds", end - start, "throughput", throughput, "window", "start", start, "end", end,
+        "valid", true);
+}
+
+static void check_total(json_t *second, double throughput, const char *reason)
+{
+    json_t *tasks = json_pack("[oo]", task(3, 100, 110, "0"), second);
+    json_t *step = total_create(tasks, "id", &fault);
+    made(step);
+    const char *given = json_string_value(json_array_get(json_at(step, "invalid_reasons"), 0));
+    check(reason ? given && strstr(given, reason) : !given, "the reason is %s", given);
+    assert_int_equal(json_is_true(json_at(step, "valid")), !reason);
+    assert_true(isnan(throughput) ? json_is_null(json_at(step, "result.throughput"))
+                                  : json_figure_at(step, "result.throughput") == throughput);
+    json_decref(tasks);
+    json_decref(step);
+}
+
+TEST(tasks_are_summed_only_when_their_windows_overlap)
+{
+    check_total(task(4, 100.9, 110.5, "1"), 7, NULL);
+    check_total(task(4, 101.5, 111.5, "1"), NAN, "overlap by only 85%");
+    check_total(task(4, 100, 120, "1"), NAN, "overlap by only 50%");
+    check_total(json_null(), NAN, "task 1 did not report");
+    check_total(task(4, 100, 110, "0-1"), 7, "tasks shared CPUs on n1");
+}
+
+TEST(cpu_names_are_short)
+{
+    static const char *const cases[][2] = {
+        {"AMD EPYC 7763 64-Core Processor", "epyc-7763"},
+        {"Intel(R) Xeon(R) CPU E5-2680 v4 @ 2.40GHz", "xeon-e5-2680-v4"},
+        {"POWER9, altivec supported", "power9"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        char name[64];
+        platform_short_name(cases[i][0], name, sizeof name);
+        assert_string_equal(name, cases[i][1]);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_summary_agrees_with_scipy),
+        cmocka_unit_test(percentiles_are_ranks_and_their_bound_needs_64_queries),
+        cmocka_unit_test(tasks_are_summed_only_when_their_windows_overlap),
+        cmocka_unit_test(cpu_names_are_short),
+    };
+    return RUN_TESTS(tests);
+}
