@@ -2,9 +2,11 @@ noinst_LTLIBRARIES += libkernels.la
 libkernels_la_LIBADD = $(OPENBLAS_LIBS) -lm
 libkernels_la_SOURCES = \
 	kernels/attention.c kernels/attention.h \
+	kernels/boxes.c kernels/boxes.h \
 	kernels/convolution.c kernels/convolution.h \
 	kernels/direct.c \
 	kernels/generic/kernels.c \
+	kernels/interpolation.c kernels/interpolation.h \
 	kernels/kernels.c kernels/kernels.h \
 	kernels/openblas/kernels.c \
 	kernels/sets.h \

@@ -12,6 +12,8 @@ static const float hidden = -1e30F;
 
 /* One head's share of a thread's scratch. */
 struct head {
+    size_t offset;        /* of its first query and output */
+    size_t count;         /* of the keys that any query sees */
     float *keys, *values; /* packed in panels */
     float *bias;
     float *scores;
@@ -36,6 +38,11 @@ void attention_plan(struct attention *attention, const struct machine *machine)
     attention->query_groups =
         smaller(groups, divide_up(attention->queries, machine->kernels->tile_rows));
     attention->tasks = heads * attention->query_groups;
+    if (attention->queries == 1) {
+        attention->tasks = attention->batch * smaller(attention->key_heads, machine->threads);
+        attention->scratch_bytes = attention->heads * padded_keys(attention) * sizeof(float);
+        return;
+    }
     attention->scratch_bytes =
         (2 * packed_floats(attention) + (1 + BLOCK_QUERIES) * padded_keys(attention)) *
         sizeof(float);
@@ -66,21 +73,29 @@ static void multiply_wide(const struct kernel_set *kernels, struct product produ
     const struct product whole = product;
     for (size_t first = 0; first < whole.columns; first += kernels->panel_width) {
         product.columns = smaller(kernels->panel_width, whole.columns - first);
-        product.weights = whole.weights + first * whole.depth;
+        product.weights = (const float *)whole.weights + first * whole.depth;
         product.output = whole.output + first;
         product.epilogue.bias = whole.epilogue.bias ? whole.epilogue.bias + first : NULL;
         kernels->multiply(&product);
     }
 }
 
+static size_t visible_keys(const struct attention *attention, const struct attention_data *data,
+                           size_t query)
+{
+    return attention->causal ? smaller(data->first_position + query + 1, attention->keys)
+                             : attention->keys;
+}
+
 static void attend(const struct attention *attention, const struct head *head,
-                   const struct attention_data *data, size_t offset, size_t rows)
+                   const struct attention_data *data, size_t first, size_t rows)
 {
     const struct kernel_set *kernels = attention->kernels;
     size_t stride = attention->heads * attention->head_size, keys = padded_keys(attention);
+    size_t offset = head->offset + first * stride;
     multiply_wide(kernels, (struct product){
                                .rows = rows,
-                               .columns = attention->keys,
+                               .columns = head->count,
                                .taps = 1,
                                .depth = attention->head_size,
                                .input = data->query + offset,
@@ -90,14 +105,17 @@ static void attend(const struct attention *attention, const struct head *head,
                                .output_stride = keys,
                                .epilogue.bias = data->mask ? head->bias : NULL,
                            });
-    for (size_t row = 0; row < rows; row++)
-        kernels->rows->softmax(head->scores + row * keys, attention->keys,
+    for (size_t row = 0; row < rows; row++) {
+        size_t visible = visible_keys(attention, data, first + row);
+        kernels->rows->softmax(head->scores + row * keys, visible,
                                1 / sqrtf((float)attention->head_size));
+        memset(head->scores + row * keys + visible, 0, (head->count - visible) * sizeof(float));
+    }
     multiply_wide(kernels, (struct product){
                                .rows = rows,
                                .columns = attention->head_size,
                                .taps = 1,
-                               .depth = attention->keys,
+                               .depth = head->count,
                                .input = head->scores,
                                .input_stride = keys,
                                .weights = head->values,
@@ -106,26 +124,72 @@ static void attend(const struct attention *attention, const struct head *head,
                            });
 }
 
+/* One query cannot pay for packing. It reads the keys and then the values once, in their order in
+ * memory, for a run of heads. */
+static void attend_once(const struct attention *attention, const struct attention_data *data,
+                        size_t task, float *scores)
+{
+    enum { BLENDED = 8 };
+    const struct row_kernels *rows = attention->kernels->rows;
+    size_t size = attention->head_size, sharing = attention->heads / attention->key_heads;
+    size_t parts = attention->tasks / attention->batch, sample = task / parts;
+    size_t first = share_start(attention->key_heads, parts, task % parts) * sharing;
+    size_t end = share_start(attention->key_heads, parts, task % parts + 1) * sharing;
+    size_t count = visible_keys(attention, data, 0), stride = attention->key_heads * size;
+    size_t memory = sample * attention->keys * stride, offset = sample * attention->heads * size;
+    for (size_t key = 0; key < count; key++) {
+        float bias = data->mask && !data->mask[sample * attention->keys + key] ? hidden : 0;
+        for (size_t head = first; head < end; head++)
+            scores[head * count + key] =
+                bias + rows->dot(data->query + offset + head * size,
+                                 data->key + memory + key * stride + head / sharing * size, size);
+    }
+    for (size_t head = first; head < end; head++)
+        rows->softmax(scores + head * count, count, 1 / sqrtf((float)size));
+    for (size_t key = 0; key < count; key += BLENDED) {
+        size_t terms = smaller(BLENDED, count - key);
+        for (size_t head = first; head < end; head++) {
+            float *output = data->output + offset + head * size, weights[BLENDED + 1];
+            const float *runs[BLENDED + 1];
+            for (size_t i = 0; i < terms; i++) {
+                runs[i] = data->value + memory + (key + i) * stride + head / sharing * size;
+                weights[i] = scores[head * count + key + i];
+            }
+            runs[terms] = output;
+            weights[terms] = 1;
+            rows->blend(runs, weights, terms + (key > 0), output, size);
+        }
+    }
+}
+
 void attention_run(const struct attention *attention, const struct attention_data *data,
                    size_t task, void *scratch)
 {
+    if (attention->queries == 1) {
+        attend_once(attention, data, task, scratch);
+        return;
+    }
     size_t groups = attention->query_groups, size = attention->head_size;
-    size_t sample = task / groups / attention->heads, stride = attention->heads * size;
-    size_t column = task / groups % attention->heads * size;
-    struct head head = {.keys = scratch};
+    size_t sample = task / groups / attention->heads, index = task / groups % attention->heads;
+    struct head head = {
+        .offset = (sample * attention->queries * attention->heads + index) * size,
+        .count = visible_keys(attention, data, attention->queries - 1),
+        .keys = scratch,
+    };
     head.values = head.keys + packed_floats(attention);
     head.bias = head.values + packed_floats(attention);
     head.scores = head.bias + padded_keys(attention);
 
-    size_t memory = sample * attention->keys * stride + column;
-    pack(attention->kernels, data->key + memory, size, 1, attention->keys, stride, head.keys);
-    pack(attention->kernels, data->value + memory, attention->keys, stride, size, 1, head.values);
-    for (size_t key = 0; data->mask && key < attention->keys; key++)
+    size_t stride = attention->key_heads * size;
+    size_t memory =
+        sample * attention->keys * stride + index * attention->key_heads / attention->heads * size;
+    pack(attention->kernels, data->key + memory, size, 1, head.count, stride, head.keys);
+    pack(attention->kernels, data->value + memory, head.count, stride, size, 1, head.values);
+    for (size_t key = 0; data->mask && key < head.count; key++)
         head.bias[key] = data->mask[sample * attention->keys + key] ? 0 : hidden;
 
     size_t end = share_start(attention->queries, groups, task % groups + 1);
     for (size_t first = share_start(attention->queries, groups, task % groups); first < end;
          first += BLOCK_QUERIES)
-        attend(attention, &head, data, (sample * attention->queries + first) * stride + column,
-               smaller(BLOCK_QUERIES, end - first));
+        attend(attention, &head, data, first, smaller(BLOCK_QUERIES, end - first));
 }

@@ -8,6 +8,8 @@
 
 struct attention {
     size_t batch, queries, keys, heads, head_size;
+    size_t key_heads; /* each serves a run of the query heads */
+    bool causal;      /* a query sees only the keys up to its own position */
 
     /* The rest is chosen by attention_plan. */
     const struct kernel_set *kernels;
@@ -21,6 +23,7 @@ struct attention_data {
     const float *query, *key, *value;
     const int32_t *mask; /* [batch][key], 0 to hide a key; or NULL */
     float *output;
+    size_t first_position; /* of the first query, if causal */
 };
 
 void attention_plan(struct attention *attention, const struct machine *machine);

@@ -19,9 +19,10 @@ static bool suits_winograd(const struct convolution *convolution, enum activatio
     size_t lanes = convolution->kernels->lanes;
     return convolution->kernels->winograd_input && activation <= ACTIVATION_RELU &&
            window->kernel[HEIGHT] == 3 && window->kernel[WIDTH] == 3 &&
-           volume(window->stride) == 1 && convolution->in_channels >= fewest_channels &&
-           convolution->in_channels % lanes == 0 && convolution->out_channels % lanes == 0 &&
-           winograd_tiles(window) >= fewest_tiles;
+           volume(window->stride) == 1 &&
+           (!convolution->group_width || window->kernel[DEPTH] == 1) &&
+           convolution->in_channels >= fewest_channels && convolution->in_channels % lanes == 0 &&
+           convolution->out_channels % lanes == 0 && winograd_tiles(window) >= fewest_tiles;
 }
 
 void convolution_plan(struct convolution *convolution, enum activation activation,
@@ -30,6 +31,12 @@ void convolution_plan(struct convolution *convolution, enum activation activatio
     const struct window *window = &convolution->window;
     convolution->kernels = machine->kernels;
     convolution->panel_width = machine->kernels->panel_width;
+    convolution->span = convolution->in_channels;
+    if (convolution->group_width) {
+        convolution->span =
+            smaller(convolution->span, larger(convolution->group_width, machine->kernels->lanes));
+        convolution->panel_width = smaller(convolution->panel_width, convolution->span);
+    }
     convolution->panels = divide_up(convolution->out_channels, convolution->panel_width);
     bool winograd = suits_winograd(convolution, activation);
     convolution->algorithm = winograd ? &algorithm_winograd : &algorithm_direct;
@@ -41,13 +48,13 @@ void convolution_plan(struct convolution *convolution, enum activation activatio
 
 size_t convolution_filter_size(const struct convolution *convolution)
 {
-    return convolution->in_channels * volume(convolution->window.kernel);
+    return convolution_fan_in(convolution) * volume(convolution->window.kernel);
 }
 
-size_t convolution_packed_floats(const struct convolution *convolution)
+size_t convolution_packed_bytes(const struct convolution *convolution)
 {
     return round_up(convolution->out_channels, convolution->kernels->lanes) *
-           convolution->packed_depth;
+           convolution->packed_depth * convolution_value_bytes(convolution);
 }
 
 struct panel convolution_panel(const struct convolution *convolution, size_t index)
@@ -55,15 +62,20 @@ struct panel convolution_panel(const struct convolution *convolution, size_t ind
     size_t first = index * convolution->panel_width;
     size_t columns = smaller(convolution->panel_width, convolution->out_channels - first);
     return (struct panel){first, columns, round_up(columns, convolution->kernels->lanes),
-                          first * convolution->packed_depth};
+                          first * convolution->packed_depth * convolution_value_bytes(convolution),
+                          convolution->group_width ? first - first % convolution->span : 0};
 }
 
 void convolution_pack(const struct convolution *convolution, size_t channel, const float *filter,
-                      float *packed)
+                      char *packed)
 {
     struct panel panel = convolution_panel(convolution, channel / convolution->panel_width);
-    convolution->algorithm->pack(convolution, filter, packed + panel.offset + channel - panel.first,
-                                 panel.width);
+    size_t group = convolution->group_width;
+    size_t skipped = group ? channel - channel % group - panel.first_input : 0;
+    size_t first = skipped * panel.width + channel - panel.first;
+    convolution->algorithm->pack(
+        convolution, filter, convolution_fan_in(convolution),
+        packed + panel.offset + first * convolution_value_bytes(convolution), panel.width);
 }
 
 void convolution_share_out(struct convolution *convolution, size_t most_rows, size_t threads)

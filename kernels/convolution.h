@@ -9,13 +9,18 @@
 struct convolution {
     struct window window;
     size_t in_channels, out_channels;
+    /* Channels that are connected among themselves, or 0 for all. Groups need as many output
+     * channels as input channels, and a width that is a power of two. */
+    size_t group_width;
+    bool bfloat; /* keep the weights as BF16; only for a matrix product */
 
     /* The rest is chosen by convolution_plan. */
     const struct algorithm *algorithm;
     const struct kernel_set *kernels;
     size_t panels, panel_width; /* of output channels, packed together */
-    size_t packed_depth;        /* packed values for each output channel */
-    size_t rows, row_blocks;    /* output pixels, or Winograd tiles */
+    size_t span; /* input channels that a panel reads; narrow groups share one, padded with zeros */
+    size_t packed_depth;     /* packed values for each output channel */
+    size_t rows, row_blocks; /* output pixels, or Winograd tiles */
     size_t panel_groups;
     size_t depth_block;
     size_t first_tasks; /* of a first stage, which must end before the others start; often 0 */
@@ -27,7 +32,7 @@ struct convolution {
 
 struct convolution_data {
     const float *input;
-    const float *packed;
+    const char *packed;
     float *output;
     float *workspace;
     struct epilogue epilogue;
@@ -36,9 +41,9 @@ struct convolution_data {
 struct algorithm {
     const char *name;
     void (*plan)(struct convolution *convolution, const struct machine *machine);
-    /* Writes one output channel's packed values, `stride` floats apart. */
-    void (*pack)(const struct convolution *convolution, const float *filter, float *packed,
-                 size_t stride);
+    /* Writes the packed values of one output channel's `channels` inputs, `stride` values apart. */
+    void (*pack)(const struct convolution *convolution, const float *filter, size_t channels,
+                 void *packed, size_t stride);
     void (*run_first)(const struct convolution *convolution, const struct convolution_data *data,
                       size_t task, void *scratch);
     void (*run)(const struct convolution *convolution, const struct convolution_data *data,
@@ -52,16 +57,17 @@ void convolution_plan(struct convolution *convolution, enum activation activatio
                       const struct machine *machine);
 /* Values in one output channel's filter, laid out as PyTorch does: [channel][kernel]. */
 size_t convolution_filter_size(const struct convolution *convolution);
-size_t convolution_packed_floats(const struct convolution *convolution);
+size_t convolution_packed_bytes(const struct convolution *convolution);
 /* Packs one output channel into zeroed memory. */
 void convolution_pack(const struct convolution *convolution, size_t channel, const float *filter,
-                      float *packed);
+                      char *packed);
 
 /* For the algorithms: where a panel and a task lie. */
 struct panel {
     size_t first, columns;
-    size_t width;  /* columns, rounded up to whole vectors */
-    size_t offset; /* in the packed weights */
+    size_t width;       /* columns, rounded up to whole vectors */
+    size_t offset;      /* in bytes of the packed weights */
+    size_t first_input; /* of its span */
 };
 struct panel convolution_panel(const struct convolution *convolution, size_t index);
 
@@ -74,6 +80,17 @@ struct block convolution_block(const struct convolution *convolution, size_t tas
  * thread has several tasks. */
 void convolution_share_out(struct convolution *convolution, size_t most_rows, size_t threads);
 size_t convolution_block_rows(const struct convolution *convolution);
+
+static inline size_t convolution_value_bytes(const struct convolution *convolution)
+{
+    return convolution->bfloat ? 2 : sizeof(float);
+}
+
+/* Input channels that one output channel depends on. */
+static inline size_t convolution_fan_in(const struct convolution *convolution)
+{
+    return convolution->group_width ? convolution->group_width : convolution->in_channels;
+}
 
 /* The epilogue for the part of an output that starts at `column`, `offset` floats in. */
 static inline struct epilogue epilogue_at(struct epilogue whole, size_t column, size_t offset)

@@ -2,6 +2,7 @@
  * pointers into the input, so there is no im2col copy. */
 #include "kernels/convolution.h"
 
+#include "spank/util/half.h"
 #include "spank/util/numbers.h"
 
 #include <string.h>
@@ -22,14 +23,21 @@ static struct runs runs_of(const struct convolution *convolution)
 {
     const size_t narrow = 16;
     const size_t *kernel = convolution->window.kernel;
-    size_t pixels = convolution->in_channels < narrow ? kernel[WIDTH] : 1;
-    return (struct runs){volume(kernel) / pixels, pixels * convolution->in_channels, pixels};
+    size_t pixels =
+        convolution->in_channels < narrow && !convolution->group_width ? kernel[WIDTH] : 1;
+    return (struct runs){volume(kernel) / pixels, pixels * convolution->span, pixels};
 }
 
 static size_t table_bytes(const struct convolution *convolution)
 {
     return round_up(
         convolution_block_rows(convolution) * runs_of(convolution).count * sizeof(float *), 64);
+}
+
+/* What a tap in the padding reads. */
+static size_t zero_floats(const struct convolution *convolution)
+{
+    return runs_of(convolution).pixels * convolution->in_channels;
 }
 
 static void plan(struct convolution *convolution, const struct machine *machine)
@@ -45,21 +53,31 @@ static void plan(struct convolution *convolution, const struct machine *machine)
     if (depth * convolution->out_channels <= cache / 2 && !machine->kernels->needs_rows_copied)
         most_rows = smaller(96, larger(24, cache / 8 / convolution->in_channels));
     convolution_share_out(convolution, most_rows, machine->threads);
+    if (convolution->bfloat && machine->kernels->needs_rows_copied)
+        convolution->scratch_bytes =
+            convolution->depth_block * convolution->panel_width * sizeof(float);
     if (is_pointwise(&convolution->window))
         return;
     size_t copies = (runs.pixels > 1) + machine->kernels->needs_rows_copied;
     convolution->scratch_bytes =
         table_bytes(convolution) +
-        (runs.length + copies * convolution_block_rows(convolution) * depth) * sizeof(float);
+        (zero_floats(convolution) + copies * convolution_block_rows(convolution) * depth) *
+            sizeof(float);
 }
 
-static void pack(const struct convolution *convolution, const float *filter, float *packed,
-                 size_t stride)
+static void pack(const struct convolution *convolution, const float *filter, size_t channels,
+                 void *packed, size_t stride)
 {
-    size_t taps = volume(convolution->window.kernel), channels = convolution->in_channels;
-    for (size_t tap = 0; tap < taps; tap++)
-        for (size_t channel = 0; channel < channels; channel++)
-            packed[(tap * channels + channel) * stride] = filter[channel * taps + tap];
+    size_t taps = volume(convolution->window.kernel);
+    for (size_t tap = 0; tap < taps; tap++) {
+        for (size_t channel = 0, at = tap * convolution->span * stride; channel < channels;
+             channel++, at += stride) {
+            if (convolution->bfloat)
+                ((uint16_t *)packed)[at] = bfloat_from_float(filter[channel * taps + tap]);
+            else
+                ((float *)packed)[at] = filter[channel * taps + tap];
+        }
+    }
 }
 
 struct gatherer {
@@ -120,6 +138,8 @@ static void multiply_panel(const struct convolution *convolution,
     size_t at = first_row * convolution->out_channels + panel.first;
     product.columns = panel.columns;
     product.output = data->output + at;
+    product.gather_offset = panel.first_input;
+    size_t unit_bytes = unit * panel.width * convolution_value_bytes(convolution);
     for (size_t piece = 0; piece < pieces; piece++) {
         size_t first = share_start(units, pieces, piece);
         size_t count = share_start(units, pieces, piece + 1) - first;
@@ -127,12 +147,12 @@ static void multiply_panel(const struct convolution *convolution,
             product.gather = whole.gather + first;
             product.taps = count;
         } else {
-            product.input = whole.input + first;
+            product.input = whole.input + panel.first_input + first;
             product.depth = count;
         }
-        product.weights = data->packed + panel.offset + first * unit * panel.width;
-        product.upcoming = product.weights + count * unit * panel.width;
-        product.upcoming_bytes = count * unit * panel.width * sizeof(float);
+        product.weights = data->packed + panel.offset + first * unit_bytes;
+        product.upcoming = data->packed + panel.offset + (first + count) * unit_bytes;
+        product.upcoming_bytes = count * unit_bytes;
         product.accumulate = piece > 0;
         if (piece + 1 == pieces)
             product.epilogue = epilogue_at(data->epilogue, panel.first, at);
@@ -149,15 +169,17 @@ static void run(const struct convolution *convolution, const struct convolution_
         .rows = block.rows,
         .taps = runs.count,
         .depth = runs.length,
+        .bfloat = convolution->bfloat,
         .output_stride = convolution->out_channels,
+        .scratch = scratch,
     };
     if (is_pointwise(&convolution->window)) {
         product.input = data->input + block.first_row * convolution->in_channels;
         product.input_stride = convolution->in_channels;
     } else {
         float *zeros = (float *)scratch + table_bytes(convolution) / sizeof(float);
-        memset(zeros, 0, runs.length * sizeof(float));
-        struct gatherer gatherer = {scratch, zeros, zeros + runs.length};
+        memset(zeros, 0, zero_floats(convolution) * sizeof(float));
+        struct gatherer gatherer = {scratch, zeros, zeros + zero_floats(convolution)};
         gather_block(convolution, data->input, block, &gatherer);
         product.gather = scratch;
         product.gather_stride = runs.count;

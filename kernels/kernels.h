@@ -7,7 +7,14 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-enum activation { ACTIVATION_NONE, ACTIVATION_RELU, ACTIVATION_GELU };
+enum activation {
+    ACTIVATION_NONE,
+    ACTIVATION_RELU,
+    ACTIVATION_GELU,
+    ACTIVATION_SILU,
+    ACTIVATION_SIGMOID,
+    ACTIVATION_LEAKY, /* with PyTorch's slope of 0.01 */
+};
 
 /* What happens to a finished sum: activation(sum + bias[column] + addend[row][column]). */
 struct epilogue {
@@ -21,19 +28,22 @@ struct product {
     size_t rows, columns; /* columns are at most the panel's width */
     size_t taps, depth;
     /* A row is one run of `input`, or, if there is a `gather` table, one run for each tap, which
-     * starts at gather[row * gather_stride + tap]. */
+     * starts at gather[row * gather_stride + tap] + gather_offset. */
     const float *input;
     size_t input_stride;
     const float *const *gather;
-    size_t gather_stride;
-    const float *weights; /* [taps * depth][columns rounded up to whole vectors] */
+    size_t gather_stride, gather_offset;
+    const void *weights; /* [taps * depth][columns rounded up to whole vectors] */
+    bool bfloat;         /* the weights are BF16 */
     float *output;
     size_t output_stride;
     bool accumulate; /* add to what the output holds */
     struct epilogue epilogue;
     const void *upcoming; /* weights that are needed next, to be prefetched meanwhile */
     size_t upcoming_bytes;
-    float *scratch; /* rows * taps * depth floats, for a set that needs_rows_copied */
+    /* For a set that needs_rows_copied: room for the gathered rows, or for BF16 weights as floats.
+     */
+    float *scratch;
 };
 
 /* Winograd F(4x4, 3x3): a 6x6 patch of pixels gives 36 planes, and 36 planes a 4x4 patch. */
@@ -57,8 +67,21 @@ struct row_kernels {
     void (*maximum)(const float *a, const float *b, float *output, size_t count);
     /* In place, of `scale` times the values. */
     void (*softmax)(float *values, size_t count, float scale);
+    /* Without a bias it is RMS normalisation, which keeps the mean. */
     void (*layer_norm)(const float *input, float *output, size_t count, const float *gain,
                        const float *bias, float epsilon);
+    void (*times)(const float *a, const float *b, float *output, size_t count);
+    float (*dot)(const float *a, const float *b, size_t count);
+    /* The weighted sum of `terms` runs, one of which may be the output. */
+    void (*blend)(const float *const *runs, const float *weights, size_t terms, float *output,
+                  size_t count);
+    /* The index of the first value above `floor`, or `count`. */
+    size_t (*first_above)(const float *values, size_t count, float floor);
+    /* Each channel's sum and sum of squares over `rows` runs of channels. */
+    void (*moments)(const float *input, size_t rows, size_t channels, float *sums, float *squares);
+    /* max(0, input * scale + shift), channel by channel, over `rows` runs. */
+    void (*scale_relu)(const float *input, float *output, size_t rows, size_t channels,
+                       const float *scale, const float *shift);
 };
 
 struct kernel_set {

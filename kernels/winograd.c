@@ -27,6 +27,11 @@ static size_t plane_depth(const struct convolution *convolution)
     return convolution->window.kernel[DEPTH] * convolution->in_channels;
 }
 
+static size_t panel_depth(const struct convolution *convolution)
+{
+    return convolution->window.kernel[DEPTH] * convolution->span;
+}
+
 /* An odd number of cache lines, so that the planes do not compete for the same cache sets. */
 static size_t plane_stride(size_t rows, size_t columns)
 {
@@ -42,7 +47,7 @@ static size_t sums_floats(const struct convolution *convolution)
 static void plan(struct convolution *convolution, const struct machine *machine)
 {
     size_t depth = plane_depth(convolution), cache = machine->cache_bytes / sizeof(float);
-    convolution->packed_depth = WINOGRAD_PLANES * depth;
+    convolution->packed_depth = WINOGRAD_PLANES * panel_depth(convolution);
     size_t fitting = cache / 2 / WINOGRAD_PLANES / (depth + convolution->panel_width);
     bool streamed = convolution->packed_depth * convolution->out_channels > cache;
     convolution_share_out(convolution, larger(fitting, streamed ? 60 : 24), machine->threads);
@@ -67,19 +72,19 @@ static void stretch(const double g[3], double out[WINOGRAD_INPUT])
     out[5] = g[2];
 }
 
-static void pack(const struct convolution *convolution, const float *filter, float *packed,
-                 size_t stride)
+static void pack(const struct convolution *convolution, const float *filter, size_t channels,
+                 void *packed, size_t stride)
 {
-    size_t slices = convolution->window.kernel[DEPTH], depth = plane_depth(convolution);
-    for (size_t i = 0; i < depth; i++, filter += 9) {
-        size_t k = i % slices * convolution->in_channels + i / slices;
+    size_t slices = convolution->window.kernel[DEPTH], depth = panel_depth(convolution);
+    for (size_t i = 0; i < channels * slices; i++, filter += 9) {
+        size_t k = i % slices * convolution->span + i / slices;
         double half[3][WINOGRAD_INPUT], out[WINOGRAD_INPUT];
         for (size_t y = 0; y < 3; y++)
             stretch((double[]){filter[3 * y], filter[3 * y + 1], filter[3 * y + 2]}, half[y]);
         for (size_t x = 0; x < WINOGRAD_INPUT; x++) {
             stretch((double[]){half[0][x], half[1][x], half[2][x]}, out);
             for (size_t y = 0; y < WINOGRAD_INPUT; y++)
-                packed[((y * WINOGRAD_INPUT + x) * depth + k) * stride] = (float)out[y];
+                ((float *)packed)[((y * WINOGRAD_INPUT + x) * depth + k) * stride] = (float)out[y];
         }
     }
 }
@@ -157,15 +162,16 @@ static void run(const struct convolution *convolution, const struct convolution_
     }
     for (size_t index = block.first_panel; index < block.end_panel; index++) {
         struct panel panel = convolution_panel(convolution, index);
-        size_t sums_stride = plane_stride(block.rows, panel.width), size = depth * panel.width;
+        size_t sums_stride = plane_stride(block.rows, panel.width),
+               size = panel_depth(convolution) * panel.width;
         for (size_t plane = 0; plane < WINOGRAD_PLANES; plane++) {
-            const float *weights = data->packed + panel.offset + plane * size;
+            const float *weights = (const float *)(data->packed + panel.offset) + plane * size;
             convolution->kernels->multiply(&(struct product){
                 .rows = block.rows,
                 .columns = panel.columns,
                 .taps = 1,
-                .depth = depth,
-                .input = planes + plane * stride,
+                .depth = panel_depth(convolution),
+                .input = planes + plane * stride + panel.first_input,
                 .input_stride = depth,
                 .weights = weights,
                 .output = sums + plane * sums_stride,

@@ -33,7 +33,7 @@ librunner_la_SOURCES = \
 	runner/engines/engine.h \
 	runner/engines/inference.c runner/engines/inference.h \
 	runner/engines/native.c runner/engines/native.h \
-	runner/formats/half.h \
+	runner/formats/byte_pairs.c runner/formats/byte_pairs.h \
 	runner/formats/image.c runner/formats/image.h \
 	runner/formats/json.c runner/formats/json.h \
 	runner/formats/npy.c runner/formats/npy.h \
@@ -41,8 +41,10 @@ librunner_la_SOURCES = \
 	runner/formats/resize.c runner/formats/resize.h \
 	runner/formats/safetensors.c runner/formats/safetensors.h \
 	runner/formats/squad.c runner/formats/squad.h \
+	runner/formats/wav.c runner/formats/wav.h \
 	runner/formats/wordpiece.c runner/formats/wordpiece.h \
 	runner/graph/compile.c \
+	runner/graph/detection.h \
 	runner/graph/graph.c runner/graph/graph.h \
 	runner/graph/layers.h \
 	runner/graph/lifetimes.c runner/graph/lifetimes.h \
@@ -53,20 +55,34 @@ librunner_la_SOURCES = \
 	runner/graph/operations/embedding.c \
 	runner/graph/operations/filter.c runner/graph/operations/filter.h \
 	runner/graph/operations/filter_weights.c \
+	runner/graph/operations/group_norm.c \
 	runner/graph/operations/layout.c \
+	runner/graph/operations/mel.c \
 	runner/graph/operations/norm.c \
 	runner/graph/operations/pooling.c \
+	runner/graph/operations/regions.c \
+	runner/graph/operations/segmentation.c \
+	runner/graph/operations/selection.c \
 	runner/graph/operations/shared.h \
+	runner/graph/operations/sparse.c \
+	runner/graph/operations/tokens.c \
+	runner/graph/operations/upsampling.c \
+	runner/graph/operations/volumes.c \
 	runner/graph/pages.c runner/graph/pages.h \
 	runner/graph/pool.c runner/graph/pool.h \
+	runner/graph/sequences.h \
 	runner/graph/session.c runner/graph/session.h \
 	runner/graph/shape.c \
+	runner/graph/sparse.h \
+	runner/graph/volumes.h \
 	runner/measure/bench.c runner/measure/bench.h \
 	runner/measure/counters.c runner/measure/counters.h \
 	runner/measure/crew.c runner/measure/crew.h \
+	runner/measure/memory.c runner/measure/memory.h \
 	runner/measure/placing.c runner/measure/placing.h \
 	runner/measure/platform.c runner/measure/platform.h \
 	runner/measure/progress.c runner/measure/progress.h \
+	runner/measure/server.c runner/measure/server.h \
 	runner/measure/summary.c runner/measure/summary.h \
 	runner/measure/total.c runner/measure/total.h \
 	runner/measure/trial.c runner/measure/trial.h \
@@ -90,17 +106,33 @@ librunner_la_SOURCES = \
 	runner/site/plugstack.c runner/site/plugstack.h \
 	runner/site/slow_nodes.c runner/site/slow_nodes.h \
 	runner/workloads/binding.c runner/workloads/binding.h \
+	runner/workloads/blocks/decoder.c runner/workloads/blocks/decoder.h \
+	runner/workloads/blocks/pyramid.c runner/workloads/blocks/pyramid.h \
+	runner/workloads/blocks/rcnn.c runner/workloads/blocks/rcnn.h \
 	runner/workloads/blocks/resnet.c runner/workloads/blocks/resnet.h \
 	runner/workloads/export.c runner/workloads/export.h \
 	runner/workloads/inputs.c \
 	runner/workloads/model.c runner/workloads/model.h \
 	runner/workloads/networks/bert.c \
+	runner/workloads/networks/d2_faster_rcnn.c \
+	runner/workloads/networks/d2_keypoint_rcnn.c \
+	runner/workloads/networks/d2_mask_rcnn.c \
+	runner/workloads/networks/d2_panoptic_fpn.c \
+	runner/workloads/networks/d2_retinanet.c \
+	runner/workloads/networks/dlrm.c \
+	runner/workloads/networks/llama.c \
 	runner/workloads/networks/resnet50.c \
+	runner/workloads/networks/retinanet.c \
+	runner/workloads/networks/rgat.c \
+	runner/workloads/networks/unet3d.c \
+	runner/workloads/networks/whisper.c \
 	runner/workloads/registry.c \
 	runner/workloads/samples.c runner/workloads/samples.h \
 	runner/workloads/seeded.c runner/workloads/seeded.h \
 	runner/workloads/tasks/classification.c runner/workloads/tasks/classification.h \
+	runner/workloads/tasks/generation.c runner/workloads/tasks/generation.h \
 	runner/workloads/tasks/imagenet.c \
+	runner/workloads/tasks/objects.c runner/workloads/tasks/objects.h \
 	runner/workloads/tasks/pictures.c runner/workloads/tasks/pictures.h \
 	runner/workloads/tasks/questions.c runner/workloads/tasks/questions.h \
 	runner/workloads/workload.h

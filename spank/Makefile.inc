@@ -17,6 +17,7 @@ libplacement_la_SOURCES = \
 	spank/util/clock.c spank/util/clock.h \
 	spank/util/error.c spank/util/error.h \
 	spank/util/file.c spank/util/file.h \
+	spank/util/half.h \
 	spank/util/numbers.h \
 	spank/util/selection.c spank/util/selection.h \
 	spank/util/text.c spank/util/text.h \

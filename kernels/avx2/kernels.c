@@ -32,6 +32,17 @@ INLINE void store_first(float *to, vector value, size_t count)
     _mm256_maskstore_ps(to, first_lanes(count), value);
 }
 
+INLINE vector load_bfloat(const uint16_t *from)
+{
+    return (vector)_mm256_slli_epi32(_mm256_cvtepu16_epi32(_mm_loadu_si128((const __m128i *)from)),
+                                     16);
+}
+
+INLINE bool any_greater(vector a, vector b)
+{
+    return _mm256_movemask_ps((vector)(a > b));
+}
+
 #include "kernels/simd/set.h"
 
 const struct kernel_set kernels_avx2 = SIMD_KERNEL_SET("avx2");

@@ -27,6 +27,17 @@ INLINE void store_first(float *to, vector value, size_t count)
     _mm512_mask_storeu_ps(to, (__mmask16)((1U << count) - 1), value);
 }
 
+INLINE vector load_bfloat(const uint16_t *from)
+{
+    return (vector)_mm512_slli_epi32(
+        _mm512_cvtepu16_epi32(_mm256_loadu_si256((const __m256i *)from)), 16);
+}
+
+INLINE bool any_greater(vector a, vector b)
+{
+    return _mm512_cmp_ps_mask(a, b, _CMP_GT_OQ);
+}
+
 #include "kernels/simd/set.h"
 
 const struct kernel_set kernels_avx512 = SIMD_KERNEL_SET("avx512");

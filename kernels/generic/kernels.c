@@ -1,6 +1,8 @@
 /* Plain C, written to be obviously right: the oracle for the other sets. */
 #include "kernels/sets.h"
 
+#include "spank/util/half.h"
+
 #include <math.h>
 
 enum { PANEL_WIDTH = 32 };
@@ -13,6 +15,10 @@ static void activate(const float *input, float *output, size_t count, enum activ
             x = x < 0 ? 0 : x;
         else if (activation == ACTIVATION_GELU)
             x = 0.5F * x * (1 + erff(x * (float)M_SQRT1_2));
+        else if (activation == ACTIVATION_SILU || activation == ACTIVATION_SIGMOID)
+            x = (activation == ACTIVATION_SILU ? x : 1) / (1 + expf(-x));
+        else if (activation == ACTIVATION_LEAKY)
+            x = x < 0 ? 0.01F * x : x;
         output[i] = x;
     }
 }
@@ -47,12 +53,80 @@ static void layer_norm(const float *input, float *output, size_t count, const fl
     double sum = 0, squares = 0;
     for (size_t i = 0; i < count; i++)
         sum += input[i];
-    double mean = sum / (double)count;
+    double mean = bias ? sum / (double)count : 0;
     for (size_t i = 0; i < count; i++)
         squares += (input[i] - mean) * (input[i] - mean);
     double scale = 1 / sqrt(squares / (double)count + epsilon);
     for (size_t i = 0; i < count; i++)
-        output[i] = (float)((input[i] - mean) * scale) * gain[i] + bias[i];
+        output[i] = (float)((input[i] - mean) * scale) * gain[i] + (bias ? bias[i] : 0);
+}
+
+static void times(const float *a, const float *b, float *output, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        output[i] = a[i] * b[i];
+}
+
+static float dot(const float *a, const float *b, size_t count)
+{
+    float sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += a[i] * b[i];
+    return sum;
+}
+
+static void blend(const float *const *runs, const float *weights, size_t terms, float *output,
+                  size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        float sum = 0;
+        for (size_t term = 0; term < terms; term++)
+            sum += weights[term] * runs[term][i];
+        output[i] = sum;
+    }
+}
+
+static size_t first_above(const float *values, size_t count, float floor)
+{
+    size_t i = 0;
+    while (i < count && !(values[i] > floor))
+        i++;
+    return i;
+}
+
+static void moments(const float *input, size_t rows, size_t channels, float *sums, float *squares)
+{
+    for (size_t channel = 0; channel < channels; channel++)
+        sums[channel] = squares[channel] = 0;
+    for (size_t row = 0; row < rows; row++, input += channels) {
+        for (size_t channel = 0; channel < channels; channel++) {
+            sums[channel] += input[channel];
+            squares[channel] += input[channel] * input[channel];
+        }
+    }
+}
+
+static void scale_relu(const float *input, float *output, size_t rows, size_t channels,
+                       const float *scale, const float *shift)
+{
+    for (size_t at = 0; at < rows * channels; at += channels) {
+        times(input + at, scale, output + at, channels);
+        add(output + at, shift, output + at, channels);
+        activate(output + at, output + at, channels, ACTIVATION_RELU);
+    }
+}
+
+const float *generic_input(const struct product *product, size_t row, size_t tap)
+{
+    if (product->gather)
+        return product->gather[row * product->gather_stride + tap] + product->gather_offset;
+    return product->input + row * product->input_stride;
+}
+
+void generic_widen(const struct product *product, size_t first, size_t count, float *values)
+{
+    for (size_t i = 0; i < count; i++)
+        values[i] = float_from_bfloat(((const uint16_t *)product->weights)[first + i]);
 }
 
 void generic_finish(const struct product *product)
@@ -71,25 +145,29 @@ void generic_finish(const struct product *product)
 
 static void multiply(const struct product *product)
 {
+    size_t columns = product->columns;
     for (size_t row = 0; row < product->rows; row++) {
-        float sums[PANEL_WIDTH] = {0};
-        const float *weights = product->weights;
-        for (size_t tap = 0; tap < product->taps; tap++) {
-            const float *input = product->gather
-                                     ? product->gather[row * product->gather_stride + tap]
-                                     : product->input + row * product->input_stride;
-            for (size_t k = 0; k < product->depth; k++, weights += product->columns)
-                for (size_t column = 0; column < product->columns; column++)
+        float sums[PANEL_WIDTH] = {0}, widened[PANEL_WIDTH];
+        for (size_t tap = 0, at = 0; tap < product->taps; tap++) {
+            const float *input = generic_input(product, row, tap);
+            for (size_t k = 0; k < product->depth; k++, at += columns) {
+                const float *weights =
+                    product->bfloat ? widened : (const float *)product->weights + at;
+                if (product->bfloat)
+                    generic_widen(product, at, columns, widened);
+                for (size_t column = 0; column < columns; column++)
                     sums[column] += input[k] * weights[column];
+            }
         }
         float *output = product->output + row * product->output_stride;
-        for (size_t column = 0; column < product->columns; column++)
+        for (size_t column = 0; column < columns; column++)
             output[column] = sums[column] + (product->accumulate ? output[column] : 0);
     }
     generic_finish(product);
 }
 
-const struct row_kernels generic_rows = {activate, add, maximum, softmax, layer_norm};
+const struct row_kernels generic_rows = {activate, add,   maximum,     softmax, layer_norm, times,
+                                         dot,      blend, first_above, moments, scale_relu};
 
 const struct kernel_set kernels_generic = {
     .name = "generic",

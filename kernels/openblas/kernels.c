@@ -7,20 +7,22 @@
 static void multiply(const struct product *product)
 {
     size_t depth = product->taps * product->depth, stride = product->input_stride;
-    const float *input = product->input;
+    const float *input = product->input, *weights = product->weights;
     if (product->gather) {
         for (size_t row = 0; row < product->rows; row++)
             for (size_t tap = 0; tap < product->taps; tap++)
                 memcpy(product->scratch + row * depth + tap * product->depth,
-                       product->gather[row * product->gather_stride + tap],
-                       product->depth * sizeof(float));
+                       generic_input(product, row, tap), product->depth * sizeof(float));
         input = product->scratch;
         stride = depth;
+    } else if (product->bfloat) {
+        generic_widen(product, 0, depth * product->columns, product->scratch);
+        weights = product->scratch;
     }
     cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, (blasint)product->rows,
-                (blasint)product->columns, (blasint)depth, 1, input, (blasint)stride,
-                product->weights, (blasint)product->columns, product->accumulate ? 1 : 0,
-                product->output, (blasint)product->output_stride);
+                (blasint)product->columns, (blasint)depth, 1, input, (blasint)stride, weights,
+                (blasint)product->columns, product->accumulate ? 1 : 0, product->output,
+                (blasint)product->output_stride);
     generic_finish(product);
 }
 

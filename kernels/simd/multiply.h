@@ -58,12 +58,13 @@ INLINE void start_tile(const struct product *product, size_t first_row,
     }
 }
 
-/* `rows` and `vectors` are constants wherever this is inlined. */
+/* `rows`, `vectors` and `bfloat` are constants wherever this is inlined. */
 INLINE void multiply_tile(const struct product *product, size_t first_row,
-                          struct lookahead *lookahead, int rows, int vectors)
+                          struct lookahead *lookahead, int rows, int vectors, bool bfloat)
 {
     vector sums[TILE_ROWS][TILE_VECTORS];
     const float *weights = product->weights;
+    const uint16_t *halves = product->weights;
     const char *next = lookahead->next;
     const size_t step = lookahead->step, depth = product->depth;
     start_tile(product, first_row, sums, rows, vectors);
@@ -73,15 +74,20 @@ INLINE void multiply_tile(const struct product *product, size_t first_row,
         UNROLLED
         for (int r = 0; r < rows; r++)
             inputs[r] = product->gather
-                            ? product->gather[(first_row + r) * product->gather_stride + tap]
+                            ? product->gather[(first_row + r) * product->gather_stride + tap] +
+                                  product->gather_offset
                             : product->input + (first_row + r) * product->input_stride;
         size_t k = 0;
         do {
             vector panel[TILE_VECTORS];
             UNROLLED
             for (int v = 0; v < vectors; v++)
-                panel[v] = load(weights + (size_t)v * LANES);
-            weights += (size_t)vectors * LANES;
+                panel[v] = bfloat ? load_bfloat(halves + (size_t)v * LANES)
+                                  : load(weights + (size_t)v * LANES);
+            if (bfloat)
+                halves += (size_t)vectors * LANES;
+            else
+                weights += (size_t)vectors * LANES;
             __builtin_prefetch(next, 0, 2);
             next += step;
             UNROLLED
@@ -100,44 +106,53 @@ INLINE void multiply_tile(const struct product *product, size_t first_row,
 _Static_assert(TILE_ROWS == 6 && TILE_VECTORS <= 4, "the two switches below list the tiles");
 
 INLINE void multiply_rows(const struct product *product, size_t first_row, size_t rows,
-                          struct lookahead *lookahead, int vectors)
+                          struct lookahead *lookahead, int vectors, bool bfloat)
 {
     switch (rows) {
     case 1:
-        multiply_tile(product, first_row, lookahead, 1, vectors);
+        multiply_tile(product, first_row, lookahead, 1, vectors, bfloat);
         break;
     case 2:
-        multiply_tile(product, first_row, lookahead, 2, vectors);
+        multiply_tile(product, first_row, lookahead, 2, vectors, bfloat);
         break;
     case 3:
-        multiply_tile(product, first_row, lookahead, 3, vectors);
+        multiply_tile(product, first_row, lookahead, 3, vectors, bfloat);
         break;
     case 4:
-        multiply_tile(product, first_row, lookahead, 4, vectors);
+        multiply_tile(product, first_row, lookahead, 4, vectors, bfloat);
         break;
     case 5:
-        multiply_tile(product, first_row, lookahead, 5, vectors);
+        multiply_tile(product, first_row, lookahead, 5, vectors, bfloat);
         break;
     default:
-        multiply_tile(product, first_row, lookahead, TILE_ROWS, vectors);
+        multiply_tile(product, first_row, lookahead, TILE_ROWS, vectors, bfloat);
     }
+}
+
+INLINE void multiply_columns(const struct product *product, size_t first_row, size_t rows,
+                             struct lookahead *lookahead, bool bfloat)
+{
+    size_t vectors = divide_up(product->columns, LANES);
+    if (vectors >= TILE_VECTORS)
+        multiply_rows(product, first_row, rows, lookahead, TILE_VECTORS, bfloat);
+    else if (vectors == 1)
+        multiply_rows(product, first_row, rows, lookahead, 1, bfloat);
+#if TILE_VECTORS > 2
+    else if (vectors == 2)
+        multiply_rows(product, first_row, rows, lookahead, 2, bfloat);
+    else
+        multiply_rows(product, first_row, rows, lookahead, 3, bfloat);
+#endif
 }
 
 static __attribute__((noinline)) void multiply_any_tile(const struct product *product,
                                                         size_t first_row, size_t rows,
                                                         struct lookahead *lookahead)
 {
-    size_t vectors = divide_up(product->columns, LANES);
-    if (vectors >= TILE_VECTORS)
-        multiply_rows(product, first_row, rows, lookahead, TILE_VECTORS);
-    else if (vectors == 1)
-        multiply_rows(product, first_row, rows, lookahead, 1);
-#if TILE_VECTORS > 2
-    else if (vectors == 2)
-        multiply_rows(product, first_row, rows, lookahead, 2);
+    if (product->bfloat)
+        multiply_columns(product, first_row, rows, lookahead, true);
     else
-        multiply_rows(product, first_row, rows, lookahead, 3);
-#endif
+        multiply_columns(product, first_row, rows, lookahead, false);
 }
 
 static void multiply(const struct product *product)

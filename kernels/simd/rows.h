@@ -38,6 +38,12 @@ INLINE vector gelu(vector x)
     return fused(size * -0.3989422804F, tail, greater(splat(0), x));
 }
 
+INLINE vector sigmoid(vector x)
+{
+    vector small = exponential((vector)((integers)x | INT32_MIN));
+    return choose(x < splat(0), small, splat(1)) / (1 + small);
+}
+
 static void activate(const float *input, float *output, size_t count, enum activation activation)
 {
     for (size_t i = 0; i < count; i += LANES) {
@@ -46,6 +52,12 @@ static void activate(const float *input, float *output, size_t count, enum activ
             x = greater(splat(0), x);
         else if (activation == ACTIVATION_GELU)
             x = gelu(x);
+        else if (activation == ACTIVATION_SILU)
+            x *= sigmoid(x);
+        else if (activation == ACTIVATION_SIGMOID)
+            x = sigmoid(x);
+        else if (activation == ACTIVATION_LEAKY)
+            x = greater(x * 0.01F, x);
         store_some(output + i, x, count - i);
     }
 }
@@ -100,7 +112,7 @@ static void layer_norm(const float *input, float *output, size_t count, const fl
                        const float *bias, float epsilon)
 {
     vector sums = {0}, squares = {0};
-    for (size_t i = 0; i < count; i += LANES)
+    for (size_t i = 0; bias && i < count; i += LANES)
         sums += load_some(input + i, count - i);
     vector mean = splat(lane_sum(sums) / (float)count);
     for (size_t i = 0; i < count; i += LANES) {
@@ -111,11 +123,89 @@ static void layer_norm(const float *input, float *output, size_t count, const fl
     for (size_t i = 0; i < count; i += LANES) {
         size_t left = count - i;
         vector normal = (load_some(input + i, left) - mean) * scale;
-        store_some(output + i, fused(normal, load_some(gain + i, left), load_some(bias + i, left)),
-                   left);
+        vector shift = bias ? load_some(bias + i, left) : splat(0);
+        store_some(output + i, fused(normal, load_some(gain + i, left), shift), left);
     }
 }
 
-static const struct row_kernels simd_rows = {activate, add, maximum, softmax, layer_norm};
+static void times(const float *a, const float *b, float *output, size_t count)
+{
+    for (size_t i = 0; i < count; i += LANES)
+        store_some(output + i, load_some(a + i, count - i) * load_some(b + i, count - i),
+                   count - i);
+}
+
+static float dot(const float *a, const float *b, size_t count)
+{
+    vector sums = {0};
+    for (size_t i = 0; i < count; i += LANES)
+        sums = fused(load_some(a + i, count - i), load_some(b + i, count - i), sums);
+    return lane_sum(sums);
+}
+
+static void blend(const float *const *runs, const float *weights, size_t terms, float *output,
+                  size_t count)
+{
+    enum { SIDE_BY_SIDE = 4, STRIDE = SIDE_BY_SIDE * LANES };
+    size_t i = 0;
+    for (; i + STRIDE <= count; i += STRIDE) {
+        vector sums[SIDE_BY_SIDE] = {{0}};
+        for (size_t term = 0; term < terms; term++) {
+            UNROLLED
+            for (size_t v = 0; v < SIDE_BY_SIDE; v++)
+                sums[v] = fused(splat(weights[term]), load(runs[term] + i + v * LANES), sums[v]);
+        }
+        UNROLLED
+        for (size_t v = 0; v < SIDE_BY_SIDE; v++)
+            store(output + i + v * LANES, sums[v]);
+    }
+    for (; i < count; i += LANES) {
+        vector sum = {0};
+        for (size_t term = 0; term < terms; term++)
+            sum = fused(splat(weights[term]), load_some(runs[term] + i, count - i), sum);
+        store_some(output + i, sum, count - i);
+    }
+}
+
+static size_t first_above(const float *values, size_t count, float floor)
+{
+    size_t i = 0;
+    while (i + LANES <= count && !any_greater(load(values + i), splat(floor)))
+        i += LANES;
+    while (i < count && !(values[i] > floor))
+        i++;
+    return i;
+}
+
+static void moments(const float *input, size_t rows, size_t channels, float *sums, float *squares)
+{
+    memset(sums, 0, channels * sizeof *sums);
+    memset(squares, 0, channels * sizeof *squares);
+    for (size_t row = 0; row < rows; row++, input += channels) {
+        for (size_t i = 0; i < channels; i += LANES) {
+            size_t left = channels - i;
+            vector x = load_some(input + i, left);
+            store_some(sums + i, load_some(sums + i, left) + x, left);
+            store_some(squares + i, fused(x, x, load_some(squares + i, left)), left);
+        }
+    }
+}
+
+static void scale_relu(const float *input, float *output, size_t rows, size_t channels,
+                       const float *scale, const float *shift)
+{
+    for (size_t at = 0; at < rows * channels; at += channels) {
+        for (size_t i = 0; i < channels; i += LANES) {
+            size_t left = channels - i;
+            vector x = fused(load_some(input + at + i, left), load_some(scale + i, left),
+                             load_some(shift + i, left));
+            store_some(output + at + i, greater(splat(0), x), left);
+        }
+    }
+}
+
+static const struct row_kernels simd_rows = {activate,    add,     maximum,   softmax,
+                                             layer_norm,  times,   dot,       blend,
+                                             first_above, moments, scale_relu};
 
 #endif

@@ -26,6 +26,9 @@ INLINE vector greater(vector a, vector b);
 /* The first `count` lanes, without touching the memory behind them; the others load as 0. */
 INLINE vector load_first(const float *from, size_t count);
 INLINE void store_first(float *to, vector value, size_t count);
+INLINE vector load_bfloat(const uint16_t *from);
+/* Whether any lane of a is greater than b's. */
+INLINE bool any_greater(vector a, vector b);
 
 INLINE vector load(const float *from)
 {

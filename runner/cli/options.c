@@ -1,6 +1,7 @@
 #include "runner/cli/options.h"
 
 #include "kernels/kernels.h"
+#include "runner/formats/json.h"
 #include "spank/placement/request.h"
 #include "spank/util/numbers.h"
 #include "spank/util/selection.h"
@@ -48,6 +49,22 @@ int take_size(const struct choice *choice, const char *value, struct error *erro
     int index = text_to_choice(value, sizes, COUNT_OF(sizes), error);
     *(bool *)choice->target = index == 1;
     return index < 0 ? -1 : 0;
+}
+
+int take_setting(const struct choice *choice, const char *value, struct error *error)
+{
+    json_t **settings = choice->target;
+    const char *equals = strchr(value, '=');
+    char key[64], text[256];
+    text_format(key, sizeof key, "%.*s", (int)strcspn(value, "="), value);
+    text_format(text, sizeof text, strchr(value, ',') && !strchr(value, '[') ? "[%s]" : "%s",
+                equals ? equals + 1 : "");
+    json_t *parsed = json_loads(text, JSON_DECODE_ANY, NULL);
+    if (!parsed)
+        return refuse(error, "'%.64s' is not like table_rows=4000000 or volume=128,192,256", value);
+    if (!*settings)
+        *settings = json_object();
+    return json_object_set_new_nocheck(*settings, key, parsed) < 0 ? fail_memory(error) : 0;
 }
 
 int take_workloads(const struct choice *choice, const char *value, struct error *error)

@@ -26,6 +26,7 @@ choice_taker take_count;     /* size_t */
 choice_taker take_number;    /* double */
 choice_taker take_placement; /* struct request, by the option's name */
 choice_taker take_size;      /* bool, true for small */
+choice_taker take_setting;   /* json_t *, an object for the caller to release */
 choice_taker take_workloads; /* struct selection */
 choice_taker take_kernels;   /* const struct kernel_set * */
 
@@ -43,15 +44,16 @@ choice_taker take_kernels;   /* const struct kernel_set * */
 
 #define WORKLOAD_CHOICE(selection, help) CHOICE("workload", "NAME", help, take_workloads, selection)
 
-#define SIZE_CHOICE(model) \
-    CHOICE("size", "full|small", "The real network (full), or a quick stand-in", take_size, &(model)->small)
+#define SIZE_CHOICES(model) \
+    CHOICE("size", "full|small", "The real network (full), or a quick stand-in", take_size, &(model)->small), \
+    CHOICE("set", "SIZE=VALUE", "Change one of the sizes that dlbench list --json names", take_setting, &(model)->settings)
 
 #define MODEL_CHOICES(model, kernels) \
-    SIZE_CHOICE(model), \
+    SIZE_CHOICES(model), \
     {"batch", "N", "Samples in each query (1)", take_count, &(model)->batch, 1, 4096}, \
     CHOICE("weights", "PATH", "A safetensors file or a Hugging Face folder (seeded)", take_text, &(model)->weights), \
-    CHOICE("input", "PATH", "An image, a folder, a SQuAD file or .npy (seeded)", take_text, &(model)->input), \
-    CHOICE("vocab", "FILE", "The vocab.txt for text (the one beside the weights)", take_text, &(model)->vocabulary), \
+    CHOICE("input", "PATH", "An image, WAV, SQuAD or .npy file, token ids, or a folder (seeded)", take_text, &(model)->input), \
+    CHOICE("vocab", "FILE", "vocab.txt or tokenizer.json (the one beside the weights)", take_text, &(model)->vocabulary), \
     CHOICE("kernels", "NAME", "auto, avx512, avx2, openblas or generic", take_kernels, kernels)
 /* clang-format on */
 

@@ -88,6 +88,8 @@ static void print_context(const json_t *record)
 {
     printf("  %s, %s size, batch %.0f", text(record, "measurement.scenario"),
            text(record, "workload.size"), json_figure_at(record, "workload.batch"));
+    if (json_figure_at(record, "measurement.latency_bound_ms") > 0)
+        printf(", p99 under %g ms", json_figure_at(record, "measurement.latency_bound_ms"));
     if (json_figure_at(record, "measurement.instances") > 1)
         print_count(record, "measurement.instances", ", ", "instance", "");
     printf(", %s on %s kernels", text(record, "workload.precision"),
@@ -129,7 +131,14 @@ static void print_measurement(const json_t *record)
     size_t index;
     json_t *item;
     print_figures(record);
+    if (json_at(record, "result.tokens"))
+        printf("  %s tokens/s, the first after %s ms and then one every %s ms\n",
+               figure(record, "result.tokens.per_second").text,
+               figure(record, "result.tokens.first_ms").text,
+               figure(record, "result.tokens.each_ms").text);
     print_context(record);
+    if (json_text_at(record, "workload.scaled"))
+        printf("  %s\n", text(record, "workload.scaled"));
     print_placement(record);
     json_array_foreach (json_at(record, "tasks"), index, item)
         printf("  task %zu on %s, CPUs %s: %s %s\n", index, text(item, "node"), text(item, "cpus"),

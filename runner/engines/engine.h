@@ -21,10 +21,12 @@ struct layout {
 
 struct subject {
     const struct engine *engine;
-    const char *unit;    /* of throughput */
-    size_t batch;        /* samples in a query */
-    size_t needed_bytes; /* of memory, for all replicas and streams */
-    char warning[256];   /* or empty */
+    const char *unit;     /* of throughput */
+    size_t batch;         /* samples in a query */
+    size_t tokens;        /* that it generates for a sample, or 0 */
+    double latency_bound; /* its usual one for the Server scenario, or 0 */
+    size_t needed_bytes;  /* of memory, for all replicas and streams */
+    char warning[256];    /* or empty */
 };
 
 /* Calls that name a stream come from that stream's own thread, and may run side by side. */
@@ -36,8 +38,9 @@ struct engine {
     pid_t (*thread_id)(const struct subject *subject, size_t stream, size_t thread);
     /* A first query that is checked as thoroughly as the engine can. */
     int (*verify)(struct subject *subject, size_t stream, struct error *error);
-    /* The timed part: one batch. */
-    void (*query)(struct subject *subject, size_t stream);
+    /* The timed part: one batch. Gives the steady clock's time at the first token, if it has any.
+     */
+    double (*query)(struct subject *subject, size_t stream);
     /* Judges the latest query's outputs. With `conclusive`, it may run another to do so. */
     int (*check)(struct subject *subject, size_t stream, bool conclusive, struct error *error);
     /* Takes a stream that failed to open. */

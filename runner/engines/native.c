@@ -80,11 +80,12 @@ static void feed(const struct native *native, struct stream *stream)
     samples_feed(native->inputs, stream->latest, stream->session);
 }
 
-static void query(struct subject *subject, size_t index)
+static double query(struct subject *subject, size_t index)
 {
     struct stream *stream = &native_of(subject)->streams[index];
     feed(native_of(subject), stream);
     session_run(stream->session);
+    return stream->session->loop_began;
 }
 
 /* Outputs must be finite, and the same to the bit whenever the inputs are. */
@@ -110,7 +111,7 @@ static int verify(struct subject *subject, size_t index, struct error *error)
 {
     struct stream *stream = &native_of(subject)->streams[index];
     feed(native_of(subject), stream);
-    if (session_verify(stream->session, &stream->model->source, error) < 0)
+    if (session_verify(stream->session, &stream->model->source, NULL, error) < 0)
         return -1;
     return judge(stream, error);
 }
@@ -157,16 +158,17 @@ static json_t *describe(const struct subject *subject)
     const struct model *model = native->replicas[0];
     const struct graph *graph = model->graph;
     const char *source = model->options.weights;
-    const char *size = model->options.small ? "small" : "full";
+
     json_t *weights =
         json_pack("{so so sI sI sI}", "source", json_text(source ? source : "seeded"), "digest",
                   json_sprintf("%016llx", (unsigned long long)native->weights_digest), "parameters",
                   (json_int_t)graph_parameter_values(graph), "prepared_bytes",
                   (json_int_t)graph->weight_bytes, "replicas", (json_int_t)native->layout.replicas);
-    return json_pack("{ss ss ss sO sI ss so so s{ss ss ss} s{sf sf}}", "name",
+    return json_pack("{ss ss ss so sO sI ss so so s{ss ss ss} s{sf sf}}", "name",
                      model->workload->name, "suite", model->workload->suite, "size",
-                     model->config ? "config" : size, "sizes", model->sizes, "batch",
-                     (json_int_t)subject->batch, "precision", "fp32", "weights", weights, "inputs",
+                     model_size_name(model), "scaled", json_text(model->workload->network->scaled),
+                     "sizes", model->sizes, "batch", (json_int_t)subject->batch, "precision",
+                     graph->bfloat ? "bf16-weights" : "fp32", "weights", weights, "inputs",
                      describe_inputs(native), "engine", "name", "native", "version",
                      PACKAGE_VERSION, "kernels", graph->machine.kernels->name, "flops_per_sample",
                      "nominal", 2 * graph_macs(graph, false) / (double)subject->batch, "executed",
@@ -211,6 +213,8 @@ static int build(struct native *native, const struct workload *workload,
 
     const struct graph *graph = native->replicas[0]->graph;
     struct subject *subject = &native->subject;
+    subject->tokens = native->replicas[0]->generated_tokens;
+    subject->latency_bound = workload->network->latency_bound;
     subject->needed_bytes =
         layout->replicas * graph->weight_bytes +
         layout->streams * (graph->arena_bytes + machine.threads * graph->scratch_bytes);

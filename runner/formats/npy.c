@@ -1,8 +1,8 @@
 #include "runner/formats/npy.h"
 
-#include "runner/formats/half.h"
 #include "runner/formats/output.h"
 #include "spank/util/file.h"
+#include "spank/util/half.h"
 #include "spank/util/numbers.h"
 #include "spank/util/text.h"
 
@@ -146,8 +146,10 @@ int npy_write(const char *path, const struct array *array, struct error *error)
 {
     enum { PREFIX = 10, TOTAL = 320 };
     char dictionary[TOTAL], header[TOTAL + 1] = MAGIC "\x01";
-    text_format(dictionary, sizeof dictionary,
-                "{'descr': '<%c4', 'fortran_order': False, 'shape': (", array->integer ? 'i' : 'f');
+    text_format(dictionary, sizeof dictionary, "{'descr': '%s', 'fortran_order': False, 'shape': (",
+                array->bytes     ? "|u1"
+                : array->integer ? "<i4"
+                                 : "<f4");
     for (size_t axis = 0; axis < array->rank; axis++)
         text_append(dictionary, sizeof dictionary, "%zu, ", array->shape[axis]);
     text_append(dictionary, sizeof dictionary, ")}");
@@ -160,6 +162,7 @@ int npy_write(const char *path, const struct array *array, struct error *error)
         return -1;
     int status = output_write(&output, header, TOTAL, error);
     if (status == 0)
-        status = output_write(&output, array->data, array_count(array) * sizeof(float), error);
+        status = output_write(&output, array->data,
+                              array_count(array) * (array->bytes ? 1 : sizeof(float)), error);
     return output_close(&output, status, error);
 }

@@ -12,6 +12,7 @@ enum { ARRAY_AXES = 8 };
 struct array {
     size_t rank, shape[ARRAY_AXES];
     bool integer; /* int32_t rather than float */
+    bool bytes;   /* unsigned char instead; only for writing */
     void *data;   /* in C order */
 };
 

@@ -1,8 +1,8 @@
 #include "runner/formats/safetensors.h"
 
-#include "runner/formats/half.h"
 #include "runner/formats/json.h"
 #include "spank/util/file.h"
+#include "spank/util/half.h"
 #include "spank/util/numbers.h"
 #include "spank/util/text.h"
 
@@ -15,6 +15,8 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
                "values are read and written as they are");
 
 enum { LONGEST_HEADER = 100 << 20, MOST_SHARDS = 512 };
+
+static const char *const types[] = {"F32", "F16", "BF16"};
 
 struct shard {
     char path[PATH_MAX];
@@ -36,7 +38,7 @@ static bool to_size(const json_t *value, size_t *size)
 static int parse_tensor(const struct shard *shard, const json_t *entry,
                         struct stored_tensor *tensor, struct error *error)
 {
-    static const char *const types[] = {"F32", "F16", "BF16"};
+
     const json_t *shape = json_at(entry, "shape"), *offsets = json_at(entry, "data_offsets");
     const char *type = json_text_at(entry, "dtype");
     size_t begin = 0, end = 0;
@@ -246,10 +248,10 @@ int safetensors_write_header(struct output *output, const struct stored_tensor *
         for (size_t axis = 0; axis < tensor->array.rank; axis++)
             shape = json_grow(shape, json_integer((json_int_t)tensor->array.shape[axis]));
         json_int_t begin = offset;
-        offset += (json_int_t)(array_count(&tensor->array) * sizeof(float));
+        offset += (json_int_t)(array_count(&tensor->array) * item_bytes(tensor->type));
         status |= json_object_set_new(header, tensor->name,
-                                      json_pack("{ss so s[II]}", "dtype", "F32", "shape", shape,
-                                                "data_offsets", begin, offset));
+                                      json_pack("{ss so s[II]}", "dtype", types[tensor->type],
+                                                "shape", shape, "data_offsets", begin, offset));
     }
     char *text = status == 0 ? json_line(header) : NULL;
     json_decref(header);

@@ -33,7 +33,7 @@ const struct stored_tensor *checkpoint_find(const struct checkpoint *checkpoint,
 int checkpoint_read(const struct stored_tensor *tensor, size_t first, size_t count, float *values,
                     struct error *error);
 
-/* Starts a file of F32 tensors, whose values the caller then writes in the same order. */
+/* Starts a file of tensors, whose values the caller then writes in the same order. */
 int safetensors_write_header(struct output *output, const struct stored_tensor *tensors,
                              size_t count, struct error *error);
 

@@ -1,6 +1,7 @@
 /* From a built graph to one that is ready to load: fusion, algorithms, and the arena's layout. */
 #include "runner/graph/lifetimes.h"
 #include "runner/graph/operation.h"
+#include "spank/util/numbers.h"
 
 #include <stdlib.h>
 
@@ -28,8 +29,8 @@ static void fuse(struct graph *graph, struct node *reader)
         other = reader->inputs[0];
     }
     struct node *maker = latest ? latest->producer : NULL;
-    if (!maker || !maker->operation->absorb || count_readers(graph, latest) != 1 ||
-        !maker->operation->absorb(maker, reader, other))
+    if (!maker || !maker->operation->absorb || maker->loop_end != reader->loop_end ||
+        count_readers(graph, latest) != 1 || !maker->operation->absorb(maker, reader, other))
         return;
     maker->outputs[0] = reader->outputs[0];
     maker->outputs[0]->producer = maker;
@@ -37,11 +38,21 @@ static void fuse(struct graph *graph, struct node *reader)
     reader->operation = NULL;
 }
 
-static void extend(struct lifetime *lifetime, const struct tensor *tensor, size_t step)
+/* What comes into a loop, or is carried round it, must outlive all its turns. */
+static void extend(struct lifetime *lifetimes, const struct graph *graph,
+                   const struct tensor *tensor, size_t step)
 {
+    tensor = tensor->base ? tensor->base : tensor;
+    struct lifetime *lifetime = &lifetimes[tensor - graph->tensors];
+    const struct node *node = step < graph->node_count ? &graph->nodes[step] : NULL;
     if (!lifetime->bytes)
         *lifetime = (struct lifetime){.bytes = tensor_bytes(tensor), .first = step};
-    lifetime->last = step;
+    lifetime->last = larger(lifetime->last, step);
+    if (node && node->turns &&
+        (tensor->persistent || tensor->role == ROLE_INPUT || lifetime->first < node->loop_start)) {
+        lifetime->first = smaller(lifetime->first, node->loop_start);
+        lifetime->last = node->loop_end - 1;
+    }
 }
 
 static int lay_out_arena(struct graph *graph, struct error *error)
@@ -51,22 +62,23 @@ static int lay_out_arena(struct graph *graph, struct error *error)
         return fail_memory(error);
     for (size_t i = 0; i < graph->tensor_count; i++)
         if (graph->tensors[i].role == ROLE_INPUT)
-            extend(&lifetimes[i], &graph->tensors[i], 0);
+            extend(lifetimes, graph, &graph->tensors[i], 0);
     for (size_t step = 0; step < graph->node_count; step++) {
         const struct node *node = &graph->nodes[step];
         for (size_t i = 0; node->operation && i < NODE_INPUTS + NODE_OUTPUTS; i++) {
             struct tensor *tensor =
                 i < NODE_INPUTS ? node->inputs[i] : node->outputs[i - NODE_INPUTS];
             if (tensor)
-                extend(&lifetimes[tensor - graph->tensors], tensor, step);
+                extend(lifetimes, graph, tensor, step);
         }
     }
     for (size_t i = 0; i < graph->tensor_count; i++)
         if (graph->tensors[i].role == ROLE_OUTPUT)
-            extend(&lifetimes[i], &graph->tensors[i], graph->node_count);
+            extend(lifetimes, graph, &graph->tensors[i], graph->node_count);
     int status = lifetimes_place(lifetimes, graph->tensor_count, &graph->arena_bytes, error);
-    for (size_t i = 0; i < graph->tensor_count; i++)
-        graph->tensors[i].offset = lifetimes[i].offset;
+    for (struct tensor *tensor = graph->tensors; tensor < graph->tensors + graph->tensor_count;
+         tensor++)
+        tensor->offset = lifetimes[(tensor->base ? tensor->base : tensor) - graph->tensors].offset;
     free(lifetimes);
     return status;
 }
@@ -76,6 +88,11 @@ int graph_compile(struct graph *graph, const struct machine *machine, struct err
     if (graph_check(graph, error) < 0)
         return -1;
     graph->machine = *machine;
+    for (struct parameter *parameter = graph->parameters;
+         parameter < graph->parameters + graph->parameter_count; parameter++)
+        if (parameter->plain)
+            parameter->offset = graph_reserve_weights(
+                graph, shape_count(&parameter->shape) * (parameter->bfloat ? 2 : sizeof(float)));
     for (size_t i = 0; i < graph->node_count; i++)
         fuse(graph, &graph->nodes[i]);
     for (struct node *node = graph->nodes; node < graph->nodes + graph->node_count; node++)

@@ -107,6 +107,23 @@ struct tensor *graph_index_input(struct graph *graph, const char *name, struct s
     return tensor;
 }
 
+struct tensor *graph_state(struct graph *graph, enum element element, struct shape shape)
+{
+    struct tensor *tensor = add_tensor(graph, element, shape);
+    tensor->persistent = true;
+    return tensor;
+}
+
+void graph_loop(struct graph *graph, size_t first, size_t turns)
+{
+    for (struct node *node = graph->nodes + first; node < graph->nodes + graph->node_count;
+         node++) {
+        node->turns = turns;
+        node->loop_start = first;
+        node->loop_end = graph->node_count;
+    }
+}
+
 void graph_output(struct tensor *tensor, const char *name)
 {
     tensor->role = ROLE_OUTPUT;
@@ -139,7 +156,7 @@ struct tensor *node_output(struct graph *graph, struct node *node, size_t index,
 struct parameter *graph_parameter(struct graph *graph, const char *module, const char *leaf,
                                   struct shape shape, struct seeding seeding)
 {
-    struct name name = name_format("%s.%s", module, leaf);
+    struct name name = name_format("%s%s%s", module, leaf ? "." : "", leaf ? leaf : "");
     for (size_t i = 0; i < graph->parameter_count; i++) {
         struct parameter *known = &graph->parameters[i];
         if (strcmp(known->name, name.text) == 0) {
@@ -158,9 +175,6 @@ struct parameter *graph_plain_parameter(struct graph *graph, const char *module,
                                         struct shape shape, struct seeding seeding)
 {
     struct parameter *parameter = graph_parameter(graph, module, leaf, shape, seeding);
-    if (!parameter->plain)
-        parameter->offset =
-            graph_reserve_weights(graph, shape_count(&parameter->shape) * sizeof(float));
     parameter->plain = true;
     return parameter;
 }
@@ -186,14 +200,21 @@ size_t graph_parameter_values(const struct graph *graph)
 {
     size_t total = 0;
     for (size_t i = 0; i < graph->parameter_count; i++)
-        total += graph->parameters[i].statistic ? 0 : shape_count(&graph->parameters[i].shape);
+        if (graph->parameters[i].origin == ORIGIN_TRAINED)
+            total += shape_count(&graph->parameters[i].shape);
     return total;
+}
+
+double node_macs(const struct node *node, bool executed)
+{
+    return (executed && node->executed_macs > 0 ? node->executed_macs : node->macs) *
+           (double)larger(1, node->turns);
 }
 
 double graph_macs(const struct graph *graph, bool executed)
 {
     double total = 0;
     for (const struct node *node = graph->nodes; node < graph->nodes + graph->node_count; node++)
-        total += executed && node->executed_macs > 0 ? node->executed_macs : node->macs;
+        total += node_macs(node, executed);
     return total;
 }

@@ -17,7 +17,7 @@ enum {
     NAME_BYTES = 128,
     NODE_INPUTS = 8,
     NODE_OUTPUTS = 4,
-    NODE_STATE_BYTES = 512,
+    NODE_STATE_BYTES = 640,
 };
 
 struct shape {
@@ -26,8 +26,7 @@ struct shape {
 
 #define SHAPE(...) ((struct shape){sizeof((size_t[]){__VA_ARGS__}) / sizeof(size_t), {__VA_ARGS__}})
 
-/* Both take four bytes. */
-enum element { ELEMENT_FLOAT, ELEMENT_INTEGER };
+enum element { ELEMENT_FLOAT, ELEMENT_INTEGER, ELEMENT_BYTE };
 
 /* Seeded values are uniform, from centre - spread to centre + spread. */
 struct seeding {
@@ -45,7 +44,16 @@ struct tensor {
     struct seeding seeding; /* of an input; for integers, a centre other than 0 is every value */
     size_t limit;           /* an integer input's values lie below this */
     struct node *producer;
-    size_t offset; /* in a session's arena */
+    struct tensor *base; /* whose memory it is a view of, or NULL */
+    bool persistent;     /* it keeps its values from one turn of a loop to the next */
+    size_t offset;       /* in a session's arena */
+};
+
+enum origin {
+    ORIGIN_TRAINED,
+    ORIGIN_FROZEN,   /* in a checkpoint, but not counted as a parameter */
+    ORIGIN_DATA,     /* part of the data set: exported, and seeded if a checkpoint lacks it */
+    ORIGIN_COMPUTED, /* from a formula; in no file */
 };
 
 /* A tensor of the reference network's checkpoint, with its name and shape there. */
@@ -53,7 +61,10 @@ struct parameter {
     char name[NAME_BYTES];
     struct shape shape;
     struct seeding seeding;
-    bool statistic;     /* not trained, so not counted as a parameter */
+    size_t limit; /* unless 0, seeded values are whole numbers below this */
+    enum origin origin;
+    float (*formula)(const struct shape *shape, size_t index);
+    bool bfloat;        /* its values are rounded to BF16, and kept so */
     bool plain;         /* loaded as it is, rather than packed by a node */
     size_t offset;      /* of a plain one in the prepared weights */
     const void *stored; /* for the weight source's own use */
@@ -63,6 +74,8 @@ struct node {
     const struct operation *operation; /* NULL once it is fused into another node */
     struct tensor *inputs[NODE_INPUTS], *outputs[NODE_OUTPUTS]; /* with gaps */
     double macs, executed_macs;
+    size_t turns;                /* of the loop that it is in, or 0 */
+    size_t loop_start, loop_end; /* that loop's nodes */
     _Alignas(max_align_t) char state[NODE_STATE_BYTES];
 };
 
@@ -72,6 +85,7 @@ struct graph {
     struct parameter *parameters;
     size_t node_count, tensor_count, parameter_count;
     struct error fault;
+    bool bfloat; /* linear layers and embeddings keep BF16 weights */
 
     struct machine machine;
     size_t weight_bytes, arena_bytes;
@@ -81,6 +95,9 @@ struct graph {
 
 struct graph *graph_create(struct error *error);
 void graph_destroy(struct graph *graph);
+/* Marks the graph as failed unless the condition holds. */
+bool graph_require(struct graph *graph, bool condition, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
 /* Loops whose length a file gives stop when this turns false. */
 bool graph_is_sound(const struct graph *graph);
 int graph_check(const struct graph *graph, struct error *error);
@@ -93,14 +110,20 @@ struct tensor *graph_index_input(struct graph *graph, const char *name, struct s
 void graph_output(struct tensor *tensor, const char *name);
 /* The inputs or the outputs in the order of their making; NULL past the last. */
 struct tensor *graph_port(const struct graph *graph, enum role role, size_t index);
-/* "MODULE.LEAF". Asking twice for a name gives the same parameter. */
+/* "MODULE.LEAF", or MODULE if `leaf` is NULL. Asking twice for a name gives the same parameter. */
 struct parameter *graph_parameter(struct graph *graph, const char *module, const char *leaf,
                                   struct shape shape, struct seeding seeding);
+
+/* Memory that nodes write into in parts, such as a cache. It starts with any values. */
+struct tensor *graph_state(struct graph *graph, enum element element, struct shape shape);
+/* Makes the nodes from `first` on a loop, which runs `turns` times. Loops do not nest. */
+void graph_loop(struct graph *graph, size_t first, size_t turns);
 
 size_t graph_parameter_values(const struct graph *graph);
 /* Multiply-accumulates in convolutions and matrix products, as the network defines them or as
  * the compiled algorithms perform them. */
 double graph_macs(const struct graph *graph, bool executed);
+double node_macs(const struct node *node, bool executed);
 
 /* Fuses nodes, chooses algorithms and lays out memory, without allocating any of it. */
 int graph_compile(struct graph *graph, const struct machine *machine, struct error *error);

@@ -9,10 +9,15 @@
 struct filters {
     size_t channels;
     size_t kernel, stride; /* on every spatial axis */
+    size_t groups;         /* 0 means 1 */
     bool bias;
     const char *norm; /* the batch norm that follows, which is folded into the weights */
     /* Seeded weights multiply the input's root mean square by this; 0 means 1. */
     float gain;
+    float bias_centre; /* of the seeded bias */
+    bool frozen;       /* the batch norm's gain and shift are not counted as parameters */
+    /* Whole names, for a module that does not call its parameters weight and bias. */
+    const char *weight_name, *bias_name;
 };
 
 struct tensor *layer_convolution(struct graph *graph, struct tensor *input, const char *name,
@@ -21,6 +26,20 @@ struct tensor *layer_convolution(struct graph *graph, struct tensor *input, cons
 struct tensor *layer_linear(struct graph *graph, struct tensor *input, const char *name,
                             struct filters filters);
 
+/* Over all of [batch][y][x][channel] at once, which the weights list channel first. */
+struct tensor *layer_flat_linear(struct graph *graph, struct tensor *input, const char *name,
+                                 struct filters filters);
+/* Over the last axis, with weights [channels][inputs] from a formula. Its MACs are not counted. */
+struct tensor *layer_formula(struct graph *graph, struct tensor *input, const char *name,
+                             size_t channels,
+                             float (*formula)(const struct shape *shape, size_t index));
+/* A transposed convolution that multiplies each side by the stride; it always has a bias. `beside`,
+ * unless NULL, is concatenated behind its channels. */
+struct tensor *layer_transposed(struct graph *graph, struct tensor *input, const char *name,
+                                struct filters filters, enum activation activation,
+                                struct tensor *beside);
+
+struct tensor *layer_times(struct graph *graph, struct tensor *a, struct tensor *b);
 struct tensor *layer_add(struct graph *graph, struct tensor *a, struct tensor *b);
 struct tensor *layer_activation(struct graph *graph, struct tensor *input,
                                 enum activation activation);
@@ -28,6 +47,15 @@ struct tensor *layer_relu(struct graph *graph, struct tensor *input);
 
 /* From a framework's [batch][channel][...] to [batch][...][channel]. */
 struct tensor *layer_channels_last(struct graph *graph, struct tensor *input);
+/* The same values in another shape, without a copy. */
+struct tensor *layer_reshape(struct graph *graph, struct tensor *input, struct shape shape);
+/* Part of the second axis. */
+struct tensor *layer_slice(struct graph *graph, struct tensor *input, size_t first, size_t count);
+/* Writes `input` into the second axis of `state`, from `first` plus the loop's turn on. */
+void layer_store(struct graph *graph, struct tensor *input, struct tensor *state, size_t first);
+/* Scales [batch][y][x][channel] to a new height and width, as PyTorch's interpolate does. */
+struct tensor *layer_resize(struct graph *graph, struct tensor *input, size_t height, size_t width,
+                            bool bilinear);
 struct tensor *layer_max_pool(struct graph *graph, struct tensor *input, size_t kernel,
                               size_t stride);
 /* The mean over all positions. */
@@ -35,14 +63,28 @@ struct tensor *layer_average(struct graph *graph, struct tensor *input);
 
 struct tensor *layer_norm(struct graph *graph, struct tensor *input, const char *name,
                           float epsilon);
+struct tensor *layer_rms_norm(struct graph *graph, struct tensor *input, const char *name,
+                              float epsilon);
+/* Group normalisation and ReLU; with a group for each channel, it is instance normalisation. */
+struct tensor *layer_group_norm_relu(struct graph *graph, struct tensor *input, const char *name,
+                                     size_t groups);
 /* Looks `indexes` up in a table of `rows`. An index outside it reads the nearest row. */
 struct tensor *layer_embedding(struct graph *graph, struct tensor *indexes, const char *name,
                                size_t rows, size_t width);
-/* Adds each position's row of a table of `rows` to [batch][position][channel]. */
+/* Adds each position's row of a table of `rows` to [batch][position][channel], whose
+ * positions start at `first` plus the loop's turn. */
 struct tensor *layer_add_positions(struct graph *graph, struct tensor *input, const char *name,
-                                   size_t rows);
-/* `mask` is [batch][key], with 0 to hide a key; or NULL. */
+                                   size_t rows, size_t first);
+
+struct heads {
+    size_t count;
+    struct tensor *mask; /* [batch][key], with 0 to hide a key; or NULL */
+    bool causal;         /* then the queries start at `first` plus the loop's turn */
+    size_t first;
+};
+
+/* Keys and values may have fewer heads than queries. */
 struct tensor *layer_attention(struct graph *graph, struct tensor *query, struct tensor *key,
-                               struct tensor *value, struct tensor *mask, size_t heads);
+                               struct tensor *value, struct heads heads);
 
 #endif

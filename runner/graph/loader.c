@@ -1,6 +1,7 @@
 #include "runner/graph/loader.h"
 
 #include "runner/graph/operation.h"
+#include "spank/util/half.h"
 #include "spank/util/numbers.h"
 
 #include <stdatomic.h>
@@ -52,13 +53,18 @@ static size_t chunk_size(const struct parameter *parameter, size_t chunk)
     return smaller(CHUNK_FLOATS, shape_count(&parameter->shape) - chunk * CHUNK_FLOATS);
 }
 
-static int copy_chunk(const struct loader *loader, const void *context, size_t chunk,
-                      float *buffer __attribute__((unused)), struct error *error)
+static int copy_chunk(const struct loader *loader, const void *context, size_t chunk, float *buffer,
+                      struct error *error)
 {
     const struct parameter *parameter = context;
-    float *values = (float *)(loader->graph->weights.data + parameter->offset);
-    return loader->source->read(loader->source, parameter, chunk * CHUNK_FLOATS,
-                                chunk_size(parameter, chunk), values + chunk * CHUNK_FLOATS, error);
+    size_t first = chunk * CHUNK_FLOATS, count = chunk_size(parameter, chunk);
+    void *kept = loader->graph->weights.data + parameter->offset;
+    if (loader->source->read(loader->source, parameter, first, count,
+                             parameter->bfloat ? buffer : (float *)kept + first, error) < 0)
+        return -1;
+    for (size_t i = 0; parameter->bfloat && i < count; i++)
+        ((uint16_t *)kept)[first + i] = bfloat_from_float(buffer[i]);
+    return 0;
 }
 
 int graph_load(const struct loader *loader, struct error *error)
@@ -68,8 +74,8 @@ int graph_load(const struct loader *loader, struct error *error)
         return -1;
     for (size_t i = 0; i < graph->parameter_count; i++) {
         const struct parameter *parameter = &graph->parameters[i];
-        if (parameter->plain &&
-            loader_run(loader, chunks_of(parameter), 0, copy_chunk, parameter, error) < 0)
+        if (parameter->plain && loader_run(loader, chunks_of(parameter), CHUNK_FLOATS, copy_chunk,
+                                           parameter, error) < 0)
             return -1;
     }
     for (const struct node *node = graph->nodes; node < graph->nodes + graph->node_count; node++)
@@ -103,7 +109,9 @@ int graph_digest(const struct loader *loader, uint64_t *digest, struct error *er
     _Atomic uint64_t sum = 0;
     for (size_t i = 0; i < loader->graph->parameter_count; i++) {
         struct digesting digesting = {&loader->graph->parameters[i], &sum};
-        if (loader_run(loader, chunks_of(digesting.parameter), CHUNK_FLOATS, digest_chunk,
+        /* A formula's last bits depend on the machine's mathematics library. */
+        if (digesting.parameter->origin != ORIGIN_COMPUTED &&
+            loader_run(loader, chunks_of(digesting.parameter), CHUNK_FLOATS, digest_chunk,
                        &digesting, error) < 0)
             return -1;
     }

@@ -23,9 +23,6 @@ struct operation {
 #define NODE_STATE(type, node)                                                                     \
     ((type *)(void *)(node)->state + 0 * sizeof(char[sizeof(type) <= NODE_STATE_BYTES ? 1 : -1]))
 
-/* Marks the graph as failed unless the condition holds. */
-bool graph_require(struct graph *graph, bool condition, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
 struct node *graph_node(struct graph *graph, const struct operation *operation);
 struct tensor *node_output(struct graph *graph, struct node *node, size_t index,
                            enum element element, struct shape shape);

@@ -1,6 +1,7 @@
 #include "runner/graph/session.h"
 
 #include "runner/graph/operation.h"
+#include "spank/util/clock.h"
 #include "spank/util/numbers.h"
 
 #include <math.h>
@@ -37,23 +38,49 @@ void *session_data(const struct session *session, const struct tensor *tensor)
     return tensor ? session->arena.data + tensor->offset : NULL;
 }
 
-void session_run(struct session *session)
+/* Moves on from node `index`, or from SIZE_MAX to the first; gives NULL at the end. */
+static const struct node *advance(struct session *session, size_t *index)
 {
     const struct graph *graph = session->graph;
-    for (const struct node *node = graph->nodes; node < graph->nodes + graph->node_count; node++)
-        if (node->operation)
-            node->operation->run(node, session);
+    do {
+        const struct node *done = *index == SIZE_MAX ? NULL : &graph->nodes[*index];
+        ++*index;
+        if (!done || (done->turns && *index == done->loop_end && ++session->turn == done->turns))
+            session->turn = 0;
+        else if (done->turns && *index == done->loop_end)
+            *index = done->loop_start;
+        if (*index == graph->node_count)
+            return NULL;
+        if (graph->nodes[*index].turns && graph->nodes[*index].loop_start == *index &&
+            session->turn == 0)
+            session->loop_began = clock_steady();
+    } while (!graph->nodes[*index].operation);
+    return &graph->nodes[*index];
 }
 
-int session_verify(struct session *session, const struct weight_source *source, struct error *error)
+void session_run(struct session *session)
 {
-    const struct graph *graph = session->graph;
-    for (const struct node *node = graph->nodes; node < graph->nodes + graph->node_count; node++) {
-        if (!node->operation)
-            continue;
+    size_t index = SIZE_MAX;
+    for (const struct node *node; (node = advance(session, &index));) {
+        double start = session->node_seconds ? clock_steady() : 0;
         node->operation->run(node, session);
-        if (node->operation->verify && node->operation->verify(node, session, source, error) < 0)
-            return fail_within(error, "node %td (%s)", node - graph->nodes, node->operation->name);
+        if (session->node_seconds)
+            session->node_seconds[index] += clock_steady() - start;
+    }
+}
+
+int session_verify(struct session *session, const struct weight_source *source,
+                   const struct interceptor *interceptor, struct error *error)
+{
+    size_t index = SIZE_MAX;
+    for (const struct node *node; (node = advance(session, &index));) {
+        node->operation->run(node, session);
+        if (node->operation->verify && session->turn == 0 &&
+            node->operation->verify(node, session, source, error) < 0)
+            return fail_within(error, "node %zu (%s)", index, node->operation->name);
+        for (size_t i = 0; interceptor && i < NODE_OUTPUTS; i++)
+            if (node->outputs[i] && node->outputs[i]->role == ROLE_OUTPUT)
+                interceptor->call(interceptor->context, session, node->outputs[i]);
     }
     return 0;
 }

@@ -8,6 +8,9 @@ struct session {
     const struct graph *graph;
     struct pool *pool;
     struct pages arena, scratch;
+    size_t turn;          /* of the loop at hand; 0 outside one */
+    double loop_began;    /* when the last run came to its last loop, on the steady clock */
+    double *node_seconds; /* if set, each node's time is added to its entry */
 };
 
 /* Borrows the graph and the pool. */
@@ -18,9 +21,15 @@ void session_destroy(struct session *session);
  */
 void *session_data(const struct session *session, const struct tensor *tensor);
 void session_run(struct session *session);
-/* Runs, and has each node check a sample of its results. Fails at the first that is wrong. */
+/* Called after a node has written an output of the graph, which it may overwrite. */
+struct interceptor {
+    void (*call)(const void *context, const struct session *session, const struct tensor *output);
+    const void *context;
+};
+/* Runs, and has each node check a sample of its results; fails at the first that is wrong.
+ * `interceptor` may be NULL. */
 int session_verify(struct session *session, const struct weight_source *source,
-                   struct error *error);
+                   const struct interceptor *interceptor, struct error *error);
 
 /* For operations: runs `work` on the pool, for every task or for runs of the items. */
 struct call {

@@ -30,7 +30,7 @@ size_t tensor_rows(const struct tensor *tensor)
 
 size_t tensor_bytes(const struct tensor *tensor)
 {
-    return shape_count(&tensor->shape) * sizeof(float);
+    return shape_count(&tensor->shape) * (tensor->element == ELEMENT_BYTE ? 1 : sizeof(float));
 }
 
 struct name name_format(const char *format, ...)

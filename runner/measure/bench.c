@@ -1,6 +1,7 @@
 #include "runner/measure/bench.h"
 
 #include "runner/measure/counters.h"
+#include "runner/measure/memory.h"
 #include "runner/measure/platform.h"
 #include "runner/measure/total.h"
 #include "runner/record/journal.h"
@@ -10,7 +11,6 @@
 #include "spank/util/clock.h"
 #include "spank/util/text.h"
 
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -30,23 +30,6 @@ void bench_close(struct bench *bench, bool early)
 {
     meeting_destroy(bench->meeting, early);
     placing_destroy(bench->placing);
-}
-
-static int check_memory(const struct bench *bench, const struct subject *subject, const char *name,
-                        struct error *error)
-{
-    const double mebibyte = 1 << 20, program = 100 * mebibyte;
-    const struct job *job = &bench->job;
-    double own = (double)subject->needed_bytes + program, all = own * (double)job->local_tasks;
-    double available = counters_memory_bytes();
-    double granted = job->memory_mb > 0 ? (double)job->memory_mb * mebibyte : NAN;
-    /* The other tasks may have taken their part of the free memory already. */
-    if (!(own > available || all > granted))
-        return 0;
-    return refuse(
-        error, "%s needs %.0f MiB on this node, but has %.0f; add --mem=%.0fM, or use --size small",
-        name, ceil(all / mebibyte), fmin(available, granted) / mebibyte,
-        ceil(1.05 * all / mebibyte));
 }
 
 /* Task 0 alone asks the controller, and tells the others at the start. */
@@ -171,7 +154,7 @@ static json_t *pool_records(struct bench *bench, json_t *record, struct error *e
 json_t *bench_measure(struct bench *bench, struct subject *subject, const char *name,
                       struct error *error)
 {
-    if (check_memory(bench, subject, name, error) < 0)
+    if (memory_check(&bench->job, name, subject->needed_bytes, error) < 0)
         return NULL;
     json_t *record =
         record_create(bench->meeting ? SCOPE_TASK : SCOPE_STEP, bench->options.tag, error);

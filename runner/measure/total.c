@@ -85,6 +85,11 @@ static int add_up(json_t *step, const json_t *tasks, struct error *error)
         json_put(step, "measurement.overlap", json_figure(overlap(tasks)), error) < 0 ||
         summary_record(step, error) < 0)
         return -1;
+    if (json_at(step, "result.tokens") &&
+        json_put(step, "result.tokens.per_second",
+                 json_figure(summable ? sum_of(tasks, "result.tokens.per_second") : NAN),
+                 error) < 0)
+        return -1;
     if (!summable)
         return record_invalidate(step, error, "no total: %s", why.text);
     return json_put(step, "result.throughput", json_figure(sum_of(tasks, "result.throughput")),

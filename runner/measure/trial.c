@@ -4,6 +4,7 @@
 #include "runner/measure/crew.h"
 #include "runner/measure/platform.h"
 #include "runner/measure/progress.h"
+#include "runner/measure/server.h"
 #include "runner/measure/summary.h"
 #include "runner/measure/watch.h"
 #include "runner/record/record.h"
@@ -18,7 +19,7 @@
 enum { KEPT_LATENCIES = 1 << 20 };
 
 static const double watch_seconds = 0.25;
-static const char *const scenario_names[] = {"offline", "single-stream"};
+static const char *const scenario_names[] = {"offline", "single-stream", "server"};
 
 struct instance {
     _Alignas(128) size_t replica;
@@ -26,6 +27,7 @@ struct instance {
     double start, end;
     double *latencies; /* a ring, in the trial's block */
     size_t timed;
+    double all_seconds, first_token_seconds; /* summed over the timed queries */
 };
 
 struct trial {
@@ -41,6 +43,7 @@ struct trial {
     size_t ring;
     double deadline; /* of the order at hand */
     bool last_repeat;
+    struct server *server; /* in that scenario */
     double warm_up_seconds;
     struct error wrong; /* the first check that failed */
 };
@@ -132,7 +135,21 @@ static int warm_up(void *context, size_t index, struct error *error)
     return status;
 }
 
-/* Both scenarios issue a query as soon as the last one is answered; Offline's hold a batch. */
+/* Answers a query that was issued at `issued`, which may be before the instance was free. */
+static double answer(const struct trial *trial, size_t index, double issued)
+{
+    struct instance *instance = &trial->instances[index];
+    double first_token = trial->subject->engine->query(trial->subject, index);
+    instance->end = clock_steady();
+    instance->latencies[instance->timed++ % trial->ring] = instance->end - issued;
+    instance->queries++;
+    instance->all_seconds += instance->end - issued;
+    instance->first_token_seconds +=
+        (trial->subject->tokens > 1 ? first_token : instance->end) - issued;
+    return instance->end - issued;
+}
+
+/* Offline and SingleStream issue a query as soon as the last one is answered. */
 static int time_queries(void *context, size_t index, struct error *error)
 {
     const struct trial *trial = context;
@@ -142,13 +159,18 @@ static int time_queries(void *context, size_t index, struct error *error)
     instance->end = instance->start = clock_steady();
     double deadline =
         isnan(trial->deadline) ? instance->start + trial->options.duration : trial->deadline;
-    do {
-        double issued = instance->end;
-        trial->subject->engine->query(trial->subject, index);
-        instance->end = clock_steady();
-        instance->latencies[instance->timed++ % trial->ring] = instance->end - issued;
-        instance->queries++;
-    } while (instance->end < deadline);
+    do
+        answer(trial, index, instance->end);
+    while (instance->end < deadline);
+    return 0;
+}
+
+static int serve_arrivals(void *context, size_t index, struct error *error)
+{
+    const struct trial *trial = context;
+    (void)error;
+    for (double arrival; server_await(trial->server, &arrival);)
+        server_report(trial->server, answer(trial, index, arrival));
     return 0;
 }
 
@@ -183,6 +205,14 @@ static int prepare(struct trial *trial, struct error *error)
 {
     size_t count = trial->options.instances;
     if (trial_layout(trial->placing, count, &trial->layout, error) < 0)
+        return -1;
+    double bound =
+        trial->options.bound_ms > 0 ? trial->options.bound_ms / 1e3 : trial->subject->latency_bound;
+    if (trial->options.scenario == SCENARIO_SERVER && bound == 0)
+        return refuse(error, "%s has no usual bound for Server; give --latency-bound MS",
+                      trial->name);
+    if (trial->options.scenario == SCENARIO_SERVER &&
+        !(trial->server = server_create(bound, trial->options.duration, error)))
         return -1;
     trial->ring = divide_up(KEPT_LATENCIES, count);
     trial->instances = aligned_alloc(_Alignof(struct instance), count * sizeof *trial->instances);
@@ -232,6 +262,7 @@ void trial_destroy(struct trial *trial)
         (void)order(trial, close_stream, "ending", &ignored);
     progress_clear();
     crew_destroy(trial->crew);
+    server_destroy(trial->server);
     free(trial->instances);
     free(trial->latencies);
     free(trial);
@@ -269,6 +300,33 @@ static json_t *describe_repeat(const struct trial *trial)
                      "throughput", json_figure((double)samples / (end - start)));
 }
 
+static void forget_latencies(struct trial *trial)
+{
+    for (struct instance *instance = trial->instances;
+         instance < trial->instances + trial->layout.streams; instance++) {
+        instance->timed = 0;
+        instance->all_seconds = instance->first_token_seconds = 0;
+    }
+}
+
+/* A burst shows what the instances can do; the search then offers shares of that. Gives the
+ * repeat's description, and leaves the latencies of its last probe. */
+static json_t *search_rate(struct trial *trial, const char *stage, struct error *error)
+{
+    json_t *burst = describe_repeat(trial);
+    server_begin_search(trial->server, json_figure_at(burst, "throughput"));
+    json_decref(burst);
+    while (server_begin_probe(trial->server)) {
+        forget_latencies(trial);
+        if (order(trial, serve_arrivals, stage, error) < 0)
+            return NULL;
+    }
+    json_t *repeat = server_describe(trial->server);
+    if (!repeat)
+        fail_memory(error);
+    return repeat;
+}
+
 static int time_repeats(struct trial *trial, bool on_schedule, json_t *record, struct error *error)
 {
     const struct trial_options *options = &trial->options;
@@ -276,10 +334,14 @@ static int time_repeats(struct trial *trial, bool on_schedule, json_t *record, s
     for (size_t repeat = 1; repeat <= options->repeats; repeat++) {
         char stage[64];
         text_format(stage, sizeof stage, "repeat %zu of %zu", repeat, options->repeats);
-        trial->deadline = on_schedule ? start + (double)repeat * options->duration : NAN;
+        trial->deadline =
+            on_schedule && !trial->server ? start + (double)repeat * options->duration : NAN;
         trial->last_repeat = repeat == options->repeats;
-        if (order(trial, time_queries, stage, error) < 0 ||
-            json_push(json_at(record, "measurement.repeats"), describe_repeat(trial), error) < 0)
+        if (order(trial, time_queries, stage, error) < 0)
+            return -1;
+        json_t *figures = trial->server ? search_rate(trial, stage, error) : describe_repeat(trial);
+        if ((!figures && trial->server) ||
+            json_push(json_at(record, "measurement.repeats"), figures, error) < 0)
             return -1;
         ended = clock_wall();
         if (trial->last_repeat && watch_record(trial->watch, record, error) < 0)
@@ -299,6 +361,24 @@ static json_t *describe_latencies(struct trial *trial)
         count += kept;
     }
     return summary_of_latencies(trial->latencies, count);
+}
+
+static int add_token_figures(const struct trial *trial, json_t *record, struct error *error)
+{
+    double tokens = (double)trial->subject->tokens, queries = 0, all = 0, first = 0;
+    if (tokens == 0)
+        return 0;
+    for (size_t i = 0; i < trial->layout.streams; i++) {
+        queries += (double)trial->instances[i].timed;
+        all += trial->instances[i].all_seconds;
+        first += trial->instances[i].first_token_seconds;
+    }
+    return json_put(record, "result.tokens",
+                    json_pack("{sI so so so}", "per_sample", (json_int_t)tokens, "per_second",
+                              json_figure(tokens * json_figure_at(record, "result.throughput")),
+                              "first_ms", json_figure(1e3 * first / queries), "each_ms",
+                              json_figure(1e3 * (all - first) / queries / (tokens - 1))),
+                    error);
 }
 
 static int add_remarks(const struct trial *trial, json_t *record, struct error *error)
@@ -326,7 +406,8 @@ int trial_run(struct trial *trial, bool on_schedule, json_t *record, struct erro
         json_put(record, "result", json_pack("{sn ss}", "throughput", "unit", subject->unit),
                  error) ||
         start_watch(trial, error) < 0 || time_repeats(trial, on_schedule, record, error) < 0 ||
-        summary_record(record, error) < 0 ||
+        summary_record(record, error) < 0 || add_token_figures(trial, record, error) < 0 ||
+        (trial->server && server_record(trial->server, record, error) < 0) ||
         json_put(record, "result.latency_ms", describe_latencies(trial), error) < 0 ||
         json_put(record, "measurement.peak_memory_bytes", json_figure(counters_peak_bytes()),
                  error) ||

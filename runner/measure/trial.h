@@ -5,12 +5,13 @@
 #include "runner/engines/engine.h"
 #include "runner/measure/placing.h"
 
-enum scenario { SCENARIO_OFFLINE, SCENARIO_SINGLE_STREAM };
+enum scenario { SCENARIO_OFFLINE, SCENARIO_SINGLE_STREAM, SCENARIO_SERVER };
 
 struct trial_options {
     enum scenario scenario;
     double duration; /* seconds for each repeat */
     size_t repeats, instances;
+    double bound_ms; /* Server's, or 0 for the subject's own */
 };
 
 int scenario_parse(const char *text, enum scenario *scenario, struct error *error);

@@ -68,6 +68,9 @@ static void put_result(char *result, const json_t *record)
         text_append(result, FIELDS_BYTES, ",cv=%.1f", variation);
     text_append(result, FIELDS_BYTES, ",n=%zu",
                 json_array_size(json_at(record, "measurement.repeats")));
+    if (json_figure_at(record, "measurement.latency_bound_ms") > 0)
+        text_append(result, FIELDS_BYTES, ",p99=%.10gms",
+                    json_figure_at(record, "measurement.latency_bound_ms"));
     const char *digest = json_text_at(record, "workload.weights.digest");
     if (weights && digest && !text_equal(weights, "seeded"))
         text_append(result, FIELDS_BYTES, ",wt=%.6s", digest);

@@ -34,11 +34,13 @@ int speeds_add(json_t *speeds, const struct entry *entry, struct error *error)
 {
     double throughput = digest_throughput(entry);
     struct field_text node = fields_get(entry->context, "nodes");
-    if (isnan(throughput) || !*node.text || strpbrk(node.text, "[,"))
+    if (isnan(throughput) || text_equal(fields_get(entry->context, "size").text, "custom") ||
+        !*node.text || strpbrk(node.text, "[,"))
         return 0;
     char kind[FIELDS_BYTES];
     struct field field;
-    text_format(kind, FIELD_BYTES, "%s %s", entry->workload, fields_get(entry->result, "wt").text);
+    text_format(kind, FIELD_BYTES, "%s %s %s", entry->workload,
+                fields_get(entry->result, "wt").text, fields_get(entry->result, "p99").text);
     for (const char *rest = entry->context; fields_next(&rest, &field);)
         if (!is_incidental(&field))
             fields_append(kind, &field);

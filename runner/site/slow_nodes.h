@@ -6,7 +6,7 @@
 #include "runner/formats/json.h"
 #include "runner/record/comment.h"
 
-/* Ignores what is not a measurement on one node. */
+/* Ignores what is not a measurement on one node, or has sizes that the comment does not tell. */
 int speeds_add(json_t *speeds, const struct entry *entry, struct error *error);
 /* A new list, slowest first, of the nodes whose median is under 90% of the median node's, among
  * three nodes or more. */

@@ -1,18 +1,34 @@
 #include "runner/workloads/binding.h"
 
 #include "runner/workloads/seeded.h"
+#include "spank/util/half.h"
 #include "spank/util/text.h"
 
 #include <stdlib.h>
 #include <string.h>
 
+static void round_to_bfloat(float *values, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        values[i] = float_from_bfloat(bfloat_from_float(values[i]));
+}
+
 static int read_values(const struct weight_source *source, const struct parameter *parameter,
                        size_t first, size_t count, float *values, struct error *error)
 {
     (void)source;
-    if (parameter->stored)
-        return checkpoint_read(parameter->stored, first, count, values, error);
-    seeded_floats(parameter->name, parameter->seeding, first, count, values);
+    if (parameter->stored && checkpoint_read(parameter->stored, first, count, values, error) < 0)
+        return -1;
+    if (parameter->formula)
+        for (size_t i = 0; i < count; i++)
+            values[i] = parameter->formula(&parameter->shape, first + i);
+    else if (!parameter->stored && parameter->limit)
+        for (size_t i = 0; i < count; i++)
+            values[i] = (float)seeded_index(parameter->name, parameter->limit, first + i);
+    else if (!parameter->stored)
+        seeded_floats(parameter->name, parameter->seeding, first, count, values);
+    if (parameter->bfloat)
+        round_to_bfloat(values, count);
     return 0;
 }
 
@@ -33,6 +49,8 @@ static int bind(const struct model *model, struct parameter *parameter, struct e
     const struct stored_tensor *stored = find(model->checkpoint, parameter->name);
     const struct shape *shape = &parameter->shape;
     const char *workload = model->workload->name;
+    if (!stored && parameter->origin >= ORIGIN_DATA)
+        return 0;
     if (!stored)
         return refuse(error, "%s has no tensor %s, which %s needs; check --workload and --size",
                       model->options.weights, parameter->name, workload);
@@ -84,7 +102,7 @@ int binding_attach(struct model *model, struct error *error)
     int status = used ? 0 : fail_memory(error);
     for (size_t i = 0; status == 0 && i < model->graph->parameter_count; i++) {
         struct parameter *parameter = &model->graph->parameters[i];
-        if ((status = bind(model, parameter, error)) == 0)
+        if ((status = bind(model, parameter, error)) == 0 && parameter->stored)
             used[(const struct stored_tensor *)parameter->stored - model->checkpoint->tensors] =
                 true;
     }

@@ -1,6 +1,7 @@
 #include "runner/workloads/export.h"
 
 #include "spank/util/file.h"
+#include "spank/util/half.h"
 #include "spank/util/numbers.h"
 
 #include <stdlib.h>
@@ -13,13 +14,18 @@ static int write_header(const struct graph *graph, struct output *output, struct
     struct stored_tensor *tensors = calloc(graph->parameter_count + 1, sizeof *tensors);
     if (!tensors)
         return fail_memory(error);
+    size_t count = 0;
     for (size_t i = 0; i < graph->parameter_count; i++) {
         struct parameter *parameter = &graph->parameters[i];
-        tensors[i].name = parameter->name;
-        tensors[i].array.rank = parameter->shape.rank;
-        memcpy(tensors[i].array.shape, parameter->shape.size, sizeof parameter->shape.size);
+        if (parameter->origin == ORIGIN_COMPUTED)
+            continue;
+        tensors[count] =
+            (struct stored_tensor){.name = parameter->name,
+                                   .type = parameter->bfloat ? STORED_BF16 : STORED_F32,
+                                   .array.rank = parameter->shape.rank};
+        memcpy(tensors[count++].array.shape, parameter->shape.size, sizeof parameter->shape.size);
     }
-    int status = safetensors_write_header(output, tensors, graph->parameter_count, error);
+    int status = safetensors_write_header(output, tensors, count, error);
     free(tensors);
     return status;
 }
@@ -28,11 +34,16 @@ static int write_values(const struct model *model, const struct parameter *param
                         struct output *output, struct error *error)
 {
     float values[CHUNK_FLOATS];
+    uint16_t halves[CHUNK_FLOATS];
     for (size_t first = 0, end = shape_count(&parameter->shape); first < end;
          first += CHUNK_FLOATS) {
         size_t count = smaller(CHUNK_FLOATS, end - first);
-        if (model->source.read(&model->source, parameter, first, count, values, error) < 0 ||
-            output_write(output, values, count * sizeof *values, error) < 0)
+        if (model->source.read(&model->source, parameter, first, count, values, error) < 0)
+            return -1;
+        for (size_t i = 0; parameter->bfloat && i < count; i++)
+            halves[i] = bfloat_from_float(values[i]);
+        if (parameter->bfloat ? output_write(output, halves, count * sizeof *halves, error)
+                              : output_write(output, values, count * sizeof *values, error))
             return -1;
     }
     return 0;
@@ -45,7 +56,8 @@ static int write_weights(const struct model *model, const char *path, struct err
         return -1;
     int status = write_header(model->graph, &output, error);
     for (size_t i = 0; status == 0 && i < model->graph->parameter_count; i++)
-        status = write_values(model, &model->graph->parameters[i], &output, error);
+        if (model->graph->parameters[i].origin != ORIGIN_COMPUTED)
+            status = write_values(model, &model->graph->parameters[i], &output, error);
     return output_close(&output, status, error);
 }
 

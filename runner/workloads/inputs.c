@@ -19,11 +19,10 @@ static int seed(const struct model *model, struct samples *samples, struct error
         size_t count = array_count(&array);
         if (!array.integer)
             seeded_floats(tensor->name, tensor->seeding, 0, count, array.data);
-        else if (tensor->seeding.centre == 0)
-            seeded_indexes(tensor->name, tensor->limit, count, array.data);
-        else
-            for (size_t i = 0; i < count; i++)
-                ((int32_t *)array.data)[i] = (int32_t)tensor->seeding.centre;
+        for (size_t i = 0; array.integer && i < count; i++)
+            ((int32_t *)array.data)[i] = tensor->seeding.centre == 0
+                                             ? seeded_index(tensor->name, tensor->limit, i)
+                                             : (int32_t)tensor->seeding.centre;
     }
     return 0;
 }
@@ -38,14 +37,14 @@ static int count_samples(const struct tensor *port, const struct array *array, s
     for (size_t axis = 1; fits && axis < shape->rank; axis++) {
         size_t size = array->shape[axis - !batched];
         fits = size == shape->size[axis] ||
-               (array->integer && shape->rank == 2 && size < shape->size[axis]);
+               (port->limit && shape->rank == 2 && size < shape->size[axis]);
     }
     if (!fits)
         return refuse(error, "its shape is %s, but %s needs %s, or a batch of those",
                       shape_text(array->shape, array->rank).text, port->name,
                       shape_text(shape->size + 1, shape->rank - 1).text);
     *count = batched ? array->shape[0] : 1;
-    for (size_t i = 0, end = array->integer ? array_count(array) : 0; i < end; i++) {
+    for (size_t i = 0, end = port->limit ? array_count(array) : 0; i < end; i++) {
         int32_t value = ((const int32_t *)array->data)[i];
         if (value < 0 || (size_t)value >= port->limit)
             return refuse(error, "value %zu is %d, but %s runs from 0 to %zu", i, value, port->name,
@@ -75,7 +74,7 @@ static int take_array(struct samples *samples, size_t port, const struct array *
     if (count < samples->count || (count > samples->count && !samples->cut))
         return refuse(error, "it has %zu sample%s, but %s has %zu", count, plural(count),
                       samples->ports[0]->name, samples->count);
-    size_t length = array_count(array) / count, bytes = length * sizeof(float);
+    size_t length = array_count(array) / count, bytes = length * (array->bytes ? 1 : sizeof(float));
     for (size_t i = 0; i < samples->count; i++) {
         memset(samples_at(samples, port, i), 0, samples_port_bytes(samples, port));
         memcpy(samples_at(samples, port, i), (const char *)array->data + i * bytes, bytes);
@@ -88,8 +87,11 @@ static int take_array(struct samples *samples, size_t port, const struct array *
 static int read_port(struct samples *samples, size_t port, const char *path, struct error *error)
 {
     struct array array;
-    if (npy_read(path, samples->ports[port]->element == ELEMENT_INTEGER, &array, error) < 0)
+    if (npy_read(path, samples->ports[port]->element != ELEMENT_FLOAT, &array, error) < 0)
         return -1;
+    array.bytes = samples->ports[port]->element == ELEMENT_BYTE;
+    for (size_t i = 0, count = array.bytes ? array_count(&array) : 0; i < count; i++)
+        ((unsigned char *)array.data)[i] = (unsigned char)((int32_t *)array.data)[i];
     int status = take_array(samples, port, &array, error);
     free(array.data);
     return status < 0 ? fail_within(error, "%s", path) : 0;
@@ -125,6 +127,29 @@ struct samples *samples_load(const struct model *model, size_t most_bytes, struc
 {
     struct samples *samples = samples_create(model->graph, ROLE_INPUT, most_bytes, error);
     if (samples && read_inputs(model, samples, error) == 0)
+        return samples;
+    samples_destroy(samples);
+    return NULL;
+}
+
+struct samples *samples_load_outputs(const struct graph *graph, const char *folder,
+                                     struct error *error)
+{
+    struct samples *samples = samples_create(graph, ROLE_OUTPUT, SIZE_MAX, error);
+    if (!samples)
+        return NULL;
+    char path[PATH_MAX];
+    size_t found = 0;
+    for (size_t port = 0; port < samples->port_count; port++)
+        if (port_file(samples, port, folder, path))
+            samples->ports[found++] = samples->ports[port];
+    samples->port_count = found;
+    int status =
+        found ? 0 : refuse(error, "%s has no .npy file that is named as an output is", folder);
+    for (size_t port = 0; status == 0 && port < found && port_file(samples, port, folder, path);
+         port++)
+        status = read_port(samples, port, path, error);
+    if (status == 0)
         return samples;
     samples_destroy(samples);
     return NULL;

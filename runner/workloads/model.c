@@ -1,6 +1,5 @@
 #include "runner/workloads/model.h"
 
-#include "runner/graph/operation.h"
 #include "runner/workloads/binding.h"
 #include "spank/util/file.h"
 #include "spank/util/text.h"
@@ -52,10 +51,27 @@ static int open_weights(struct model *model, struct error *error)
     return 0;
 }
 
+static int check_settings(const struct model *model, struct error *error)
+{
+    const char *key, *known;
+    json_t *value;
+    json_object_foreach (model->options.settings, key, value) {
+        if (json_object_get(model->sizes, key))
+            continue;
+        refuse(error, "--set: %s has no size '%.64s'; it has", model->workload->name, key);
+        json_object_foreach (model->sizes, known, value)
+            if (!json_is_string(value))
+                error_append(error, " %s", known);
+        return -1;
+    }
+    return 0;
+}
+
 static int build(struct model *model, struct error *error)
 {
     const char *types = model->workload->network->model_types;
-    if (!(model->sizes = json_pack("{ss#}", "model_type", types, (int)strcspn(types, "|"))))
+    if (!(model->fixed = json_object()) ||
+        !(model->sizes = json_pack("{ss#}", "model_type", types, (int)strcspn(types, "|"))))
         return fail_memory(error);
     if (!(model->graph = graph_create(error)) ||
         (model->options.weights && open_weights(model, error) < 0))
@@ -63,7 +79,7 @@ static int build(struct model *model, struct error *error)
     model->workload->network->build(model);
     if (graph_check(model->graph, error) < 0)
         return model->config ? fail_within(error, "%s/config.json", model->folder) : -1;
-    return binding_attach(model, error);
+    return check_settings(model, error) < 0 ? -1 : binding_attach(model, error);
 }
 
 struct model *model_create(const struct workload *workload, const struct model_options *options,
@@ -91,6 +107,7 @@ void model_destroy(struct model *model)
     checkpoint_close(model->checkpoint);
     json_decref(model->config);
     json_decref(model->sizes);
+    json_decref(model->fixed);
     free(model);
 }
 
@@ -100,7 +117,11 @@ static const json_t *configured(const struct model *model, const char *keys, str
     for (const char *next = keys;; next++) {
         int length = (int)strcspn(next, "|");
         *key = name_format("%.*s", length, next);
-        const json_t *value = json_at(model->config, key->text);
+        const json_t *value = json_object_get(model->fixed, key->text);
+        if (!value)
+            value = json_object_get(model->options.settings, key->text);
+        if (!value)
+            value = json_at(model->config, key->text);
         if (value && !json_is_null(value))
             return value;
         if (!*(next += length))
@@ -123,6 +144,19 @@ static size_t size_from(struct model *model, const json_t *value, const char *ke
     return sound ? (size_t)size : fallback;
 }
 
+static void compare_with_usual(struct model *model, size_t size, size_t full, size_t small)
+{
+    model->differs_from_full |= size != full;
+    model->differs_from_small |= size != small;
+}
+
+const char *model_size_name(const struct model *model)
+{
+    if (!model->differs_from_full)
+        return "full";
+    return model->differs_from_small ? "custom" : "small";
+}
+
 size_t model_size(struct model *model, const char *keys, size_t full, size_t small)
 {
     struct name key;
@@ -130,6 +164,7 @@ size_t model_size(struct model *model, const char *keys, size_t full, size_t sma
     size_t size = model->options.small ? small : full;
     if (value)
         size = size_from(model, value, key.text, small);
+    compare_with_usual(model, size, full, small);
     remember(model, keys, json_integer((json_int_t)size));
     return size;
 }
@@ -137,7 +172,8 @@ size_t model_size(struct model *model, const char *keys, size_t full, size_t sma
 void model_sizes(struct model *model, const char *key, size_t count, const size_t *full,
                  const size_t *small, size_t *sizes)
 {
-    const json_t *values = json_at(model->config, key);
+    struct name found;
+    const json_t *values = configured(model, key, &found);
     json_t *list = json_array();
     graph_require(model->graph, !values || json_array_size(values) == count,
                   "%s must be a list of %zu numbers", key, count);
@@ -145,9 +181,19 @@ void model_sizes(struct model *model, const char *key, size_t count, const size_
         sizes[i] = model->options.small ? small[i] : full[i];
         if (values)
             sizes[i] = size_from(model, json_array_get(values, i), key, small[i]);
+        compare_with_usual(model, sizes[i], full[i], small[i]);
         list = json_grow(list, json_integer((json_int_t)sizes[i]));
     }
     remember(model, key, list);
+}
+
+void model_fix_sizes(struct model *model, const char *key, size_t count, const size_t *sizes)
+{
+    json_t *value = count == 1 ? json_count((long long)sizes[0]) : json_array();
+    for (size_t i = 0; count > 1 && i < count; i++)
+        value = json_grow(value, json_count((long long)sizes[i]));
+    graph_require(model->graph, json_object_set_new(model->fixed, key, value) == 0,
+                  "out of memory");
 }
 
 double model_real(struct model *model, const char *keys, double usual)

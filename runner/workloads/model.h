@@ -13,6 +13,8 @@ struct model_options {
     const char *weights;    /* NULL for seeded ones */
     const char *input;      /* NULL for seeded ones */
     const char *vocabulary; /* NULL for the one beside the weights */
+    json_t *settings;       /* sizes that override all others, or NULL; borrowed */
+    bool for_answers;       /* rather than for timing */
 };
 
 struct model {
@@ -24,17 +26,25 @@ struct model {
     char folder[PATH_MAX];         /* of the checkpoint */
     json_t *config;                /* its config.json, or NULL */
     json_t *sizes;                 /* those that the network asked for, with the values it got */
+    json_t *fixed;                 /* those that the input dictates */
+    bool differs_from_full, differs_from_small;
+    size_t generated_tokens; /* for each sample, or 0 */
 };
 
 struct model *model_create(const struct workload *workload, const struct model_options *options,
                            struct error *error);
 void model_destroy(struct model *model);
 
-/* For networks. A size comes from config.json, under any of the `keys` parted by '|', or else
- * from --size. A bad value fails the graph and gives `small`. */
+/* "full", "small" or "custom". */
+const char *model_size_name(const struct model *model);
+
+/* For networks. A size comes from --set or config.json, under any of the `keys` parted by '|', or
+ * else from --size. A bad value fails the graph and gives `small`. */
 size_t model_size(struct model *model, const char *keys, size_t full, size_t small);
 void model_sizes(struct model *model, const char *key, size_t count, const size_t *full,
                  const size_t *small, size_t *sizes);
+/* Gives a size, or a list of several, that the input dictates; it beats every other source. */
+void model_fix_sizes(struct model *model, const char *key, size_t count, const size_t *sizes);
 double model_real(struct model *model, const char *keys, double usual);
 /* Fails the graph if config.json gives any other value, which the network would not honour. */
 void model_expect(struct model *model, const char *keys, const char *json);

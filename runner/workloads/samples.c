@@ -69,11 +69,20 @@ void *samples_at(const struct samples *samples, size_t port, size_t index)
     return samples->data[port] + index * samples_port_bytes(samples, port);
 }
 
+size_t samples_port(const struct samples *samples, const char *name)
+{
+    for (size_t port = 0; port < samples->port_count; port++)
+        if (strcmp(samples->ports[port]->name, name) == 0)
+            return port;
+    return SIZE_MAX;
+}
+
 struct array samples_array(const struct samples *samples, size_t port)
 {
     const struct tensor *tensor = samples->ports[port];
     struct array array = {.rank = tensor->shape.rank,
                           .integer = tensor->element == ELEMENT_INTEGER,
+                          .bytes = tensor->element == ELEMENT_BYTE,
                           .data = samples->data[port]};
     memcpy(array.shape, tensor->shape.size, sizeof tensor->shape.size);
     array.shape[0] = samples->count;
@@ -102,14 +111,19 @@ uint64_t samples_digest(const struct samples *samples)
     return digest;
 }
 
+void samples_feed_port(const struct samples *samples, size_t port, size_t first,
+                       const struct session *session)
+{
+    char *batch = session_data(session, samples->ports[port]);
+    size_t bytes = samples_port_bytes(samples, port);
+    for (size_t i = 0; i < samples->ports[port]->shape.size[0]; i++)
+        memcpy(batch + i * bytes, samples_at(samples, port, (first + i) % samples->count), bytes);
+}
+
 void samples_feed(const struct samples *inputs, size_t first, const struct session *session)
 {
-    for (size_t port = 0; port < inputs->port_count; port++) {
-        char *batch = session_data(session, inputs->ports[port]);
-        size_t bytes = samples_port_bytes(inputs, port);
-        for (size_t i = 0; i < inputs->ports[port]->shape.size[0]; i++)
-            memcpy(batch + i * bytes, samples_at(inputs, port, (first + i) % inputs->count), bytes);
-    }
+    for (size_t port = 0; port < inputs->port_count; port++)
+        samples_feed_port(inputs, port, first, session);
 }
 
 int samples_collect(struct samples *outputs, size_t count, const struct session *session,

@@ -35,9 +35,7 @@ void seeded_floats(const char *name, struct seeding seeding, size_t first, size_
     }
 }
 
-void seeded_indexes(const char *name, size_t limit, size_t count, int32_t *values)
+int32_t seeded_index(const char *name, size_t limit, size_t position)
 {
-    uint64_t seed = XXH3_64bits(name, strlen(name));
-    for (size_t i = 0; i < count; i++)
-        values[i] = (int32_t)(draw(seed, i) % limit);
+    return (int32_t)(draw(XXH3_64bits(name, strlen(name)), position) % limit);
 }

@@ -8,6 +8,6 @@
 void seeded_floats(const char *name, struct seeding seeding, size_t first, size_t count,
                    float *values);
 /* Evenly from 0 to `limit` - 1. */
-void seeded_indexes(const char *name, size_t limit, size_t count, int32_t *values);
+int32_t seeded_index(const char *name, size_t limit, size_t position);
 
 #endif

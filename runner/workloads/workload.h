@@ -22,6 +22,8 @@ struct network {
     /* Parts of the names of checkpoint tensors that it rightly leaves unused, parted by '|'. */
     const char *unused_tensors;
     size_t seeded_samples;
+    const char *scaled;   /* how it is smaller than the reference's at full size, or NULL */
+    double latency_bound; /* MLPerf's for the Server scenario, in seconds; 0 if it has none */
     /* Adds the network to model->graph. */
     void (*build)(struct model *model);
     /* Reads real inputs in anything but .npy; optional. */

@@ -146,6 +146,8 @@ static int choose_farthest(struct chooser *chooser, struct task_plan *task, stru
         for (size_t i = 0; i < topology->core_count; i++)
             if (hwloc_bitmap_intersects(topology->cores[i].object->cpuset, task->cpus))
                 sum += distance(chooser, &topology->cores[i], node);
+        /* A node without CPUs may be a GPU's memory, so it is the last resort. */
+        sum = is_home(topology, node, node->cpuset) ? sum + 1 : 0;
         if (!best || sum > farthest) {
             best = node;
             farthest = sum;

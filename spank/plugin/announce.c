@@ -1,6 +1,7 @@
 #include "spank/plugin/announce.h"
 
 #include "spank/placement/handover.h"
+#include "spank/plugin/environment.h"
 #include "spank/util/clock.h"
 #include "spank/util/numbers.h"
 #include "spank/util/text.h"
@@ -19,6 +20,26 @@ enum { MOST_VARIABLES = 256, LIFELINE = 3 };
 
 static const double longest_wait = 0.2;
 
+/* "runner" is anybody's name for a program; ours is built beside dlbench. */
+static bool is_beside_dlbench(const char *folder, int length)
+{
+    char path[PATH_MAX];
+    return text_format(path, sizeof path, "%.*s/dlbench", length, folder) &&
+           access(path, X_OK) == 0;
+}
+
+static bool finds_our_runner(spank_t spank)
+{
+    char folders[4 * PATH_MAX], path[PATH_MAX];
+    environment_get(spank, "PATH", folders, sizeof folders);
+    for (char *rest = folders; rest;) {
+        const char *folder = strsep(&rest, ":");
+        if (text_format(path, sizeof path, "%s/runner", folder) && access(path, X_OK) == 0)
+            return is_beside_dlbench(folder, (int)strlen(folder));
+    }
+    return false;
+}
+
 bool announce_is_needless(spank_t spank)
 {
     int count = 0;
@@ -30,11 +51,8 @@ bool announce_is_needless(spank_t spank)
         return count > 1 && text_equal(words[1], "run");
     if (text_equal(name, "dlbench-runner"))
         return true;
-    /* "runner" is anybody's name for a program; ours is built beside dlbench. */
-    char sibling[PATH_MAX];
     return text_equal(name, "runner") &&
-           text_format(sibling, sizeof sibling, "%.*sdlbench", (int)(name - words[0]), words[0]) &&
-           access(sibling, X_OK) == 0;
+           (slash ? is_beside_dlbench(words[0], (int)(slash - words[0])) : finds_our_runner(spank));
 }
 
 /* Only what describes the job and finds its journal; nothing that steers a loader or a library. */

@@ -111,10 +111,14 @@ load ../lib/cluster
 @test "each part of a heterogeneous job has its own comment" {
     user salloc -n 1 : -n 1 bash -c "srun --het-group=1 --dlbench-tag=second runner ${QUICK[*]} &&
         srun --het-group=0 --dlbench-tag=first runner ${QUICK[*]}"
-    leader=$(($(latest) - 1))
-    eventually is_over "$leader"
-    is "$(user sacct -XnP -j "$leader" -o jobid,comment | sed -E 's/\|.*tag=([a-z]+) [^ ]+$/ \1/')" \
-        "$leader+0 first"$'\n'"$leader+1 second"
+    second=$(latest)
+    comments() {
+        user sacct -XnP -j "$((second - 1)),$second" -o jobidraw,comment | sed -E 's/\|.*tag=([a-z]+) [^ ]+$/ \1/' | xargs
+    }
+    stored() {
+        is "$(comments)" "$((second - 1)) first $second second"
+    }
+    eventually stored
 }
 
 @test "a requeued job keeps its earlier measurement" {
@@ -131,7 +135,7 @@ load ../lib/cluster
 @test "a cancelled job keeps what it had measured" {
     job=$(user sbatch --parsable --wrap "runner ${QUICK[*]}; runner --size small --duration 100")
     eventually user bash -c "squeue -h -j $job -o %k | grep resnet50"
-    refuses 'is RUNNING' user dlbench sync "$job"
+    refuses 'wait for that' user dlbench sync "$job"
     user scancel "$job"
     is "$(count "$(comment_of "$job")" resnet50@)" 1
 }

@@ -101,7 +101,7 @@ STATE='echo $OMP_NUM_THREADS@$(grep Cpus_allowed_list /proc/self/status | cut -f
     user env OMP_NUM_THREADS=16 srun -p other --comment $'two\nlines|' --dlbench-placement=l3 sleep 0.5
     job=$(latest)
     eventually is_over "$job"
-    report=$(admin dlbench audit --partition other --starttime now-1hour --user "$(user id -un)" --json)
+    report=$(admin dlbench audit --partition other --starttime now-1hour --endtime now+1hour --user "$(user id -un)" --json)
     holds "$report" "any(.policies[]; .policy == \"l3\") and all(.policies[]; .partition == \"other\")
         and [.oversubscribed[].job_id] == [\"$job\"]"
 }

@@ -137,10 +137,10 @@ TEST(verification_notices_spoilt_weights)
     for (size_t row = 0; workload_at(row); row++) {
         struct rig rig = rig_create(workload_at(row), 2, 1);
         const struct graph *graph = rig.model->graph;
-        succeeds(session_verify(rig.session, &rig.model->source, &fault));
+        succeeds(session_verify(rig.session, &rig.model->source, NULL, &fault));
         memset(graph->weights.data + graph->weight_bytes / 2, 0, graph->weight_bytes / 2);
         samples_feed(rig.inputs, 0, rig.session);
-        refused(session_verify(rig.session, &rig.model->source, &fault),
+        refused(session_verify(rig.session, &rig.model->source, NULL, &fault),
                 "where plain arithmetic gives");
         rig_destroy(rig);
     }

@@ -65,7 +65,7 @@ static void check_convolution(struct convolution convolution,
     float *input = random_floats(window->batch * volume(window->input) * convolution.in_channels);
     float *filters = random_floats(size * channels), *bias = random_floats(channels),
           *addend = random_floats(count);
-    float *packed = calloc(convolution_packed_floats(&convolution), sizeof(float));
+    char *packed = calloc(convolution_packed_bytes(&convolution), 1);
     float *scratch = random_floats(convolution.scratch_bytes / sizeof(float));
     struct convolution_data data = {
         input,
@@ -89,7 +89,7 @@ static void check_convolution(struct convolution convolution,
               convolution.algorithm->name, convolution.in_channels, channels, window->kernel[WIDTH],
               i, data.output[i], activated(sum, activation));
     }
-    float *owned[] = {input, filters, bias, addend, packed, scratch, data.output, data.workspace};
+    void *owned[] = {input, filters, bias, addend, packed, scratch, data.output, data.workspace};
     for (size_t i = 0; i < COUNT_OF(owned); i++)
         free(owned[i]);
 }

@@ -27,7 +27,7 @@ int command_export(int count, char **words, struct error *error)
     bool json = false;
     const struct choice choices[] = {
         WORKLOAD_CHOICE(&selection, "The workload (resnet50)"),
-        SIZE_CHOICE(&options),
+        SIZE_CHOICES(&options),
         CHOICE("output", "FOLDER", "Where to write (the workload's name)", take_text, &folder),
         JSON_CHOICE(&json),
         {0},
@@ -52,5 +52,6 @@ int command_export(int count, char **words, struct error *error)
                      : -1;
     samples_destroy(inputs);
     model_destroy(model);
+    json_decref(options.settings);
     return status;
 }

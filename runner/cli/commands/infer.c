@@ -2,6 +2,7 @@
 
 #include "runner/cli/print.h"
 #include "runner/engines/inference.h"
+#include "runner/measure/memory.h"
 #include "runner/measure/placing.h"
 #include "runner/measure/platform.h"
 #include "runner/record/record.h"
@@ -14,19 +15,22 @@ struct infer {
     struct model_options model;
     const struct kernel_set *kernels;
     struct request request;
-    const char *output;
+    const char *output, *feed;
     bool json;
 };
 
 static int parse(struct infer *infer, int count, char **words, struct error *error)
 {
-    *infer = (struct infer){.model.batch = 1, .kernels = kernels_supported(0)};
+    *infer =
+        (struct infer){.model = {.batch = 1, .for_answers = true}, .kernels = kernels_supported(0)};
     const struct choice choices[] = {
         WORKLOAD_CHOICE(&infer->selection, "The workload (resnet50)"),
         MODEL_CHOICES(&infer->model, &infer->kernels),
         PLACEMENT_CHOICES(&infer->request),
-        CHOICE("output", "PATH", "Write the first output to FILE.npy, or all of them into a folder",
+        CHOICE("output", "PATH", "Write the last output to FILE.npy, or all of them into a folder",
                take_text, &infer->output),
+        CHOICE("feed", "FOLDER", "Replace outputs by these .npy files as soon as they are computed",
+               take_text, &infer->feed),
         JSON_CHOICE(&infer->json),
         {0},
     };
@@ -43,9 +47,9 @@ static int parse(struct infer *infer, int count, char **words, struct error *err
 
 static int save(const struct samples *outputs, const char *path, struct error *error)
 {
-    struct array first = samples_array(outputs, 0);
+    struct array last = samples_array(outputs, outputs->port_count - 1);
     if (text_ends_with(path, ".npy"))
-        return npy_write(path, &first, error);
+        return npy_write(path, &last, error);
     return file_make_folder(path, error) < 0 ? -1 : samples_write(outputs, path, error);
 }
 
@@ -73,18 +77,22 @@ static int answer(const struct infer *infer, const struct inference *inference, 
 }
 
 static int run_model(const struct infer *infer, const struct model *model,
-                     const struct placing *placing, struct error *error)
+                     const struct placing *placing, const struct job *job, struct error *error)
 {
     const size_t most_input_bytes = (size_t)4 << 30;
     struct seats seats = {placing->task->thread_cpus, placing->task->threads};
     struct machine machine = {infer->kernels, platform_cache_bytes(placing->topology), seats.count};
-    struct samples *inputs = NULL, *outputs = NULL;
+    struct samples *inputs = NULL, *fed = NULL, *outputs = NULL;
     int status = -1;
     if (graph_compile(model->graph, &machine, error) == 0 &&
+        memory_check(job, model->workload->name,
+                     model->graph->weight_bytes + model->graph->arena_bytes, error) == 0 &&
         (inputs = samples_load(model, most_input_bytes, error)) &&
-        (outputs = inference_run(model, inputs, seats, error)))
+        (!infer->feed || (fed = samples_load_outputs(model->graph, infer->feed, error))) &&
+        (outputs = inference_run(model, inputs, fed, seats, error)))
         status = answer(infer, &(struct inference){model, inputs, outputs}, error);
     samples_destroy(inputs);
+    samples_destroy(fed);
     samples_destroy(outputs);
     return status;
 }
@@ -99,8 +107,9 @@ int command_infer(int count, char **words, struct error *error)
     struct placing *placing = placing_create(&infer.request, &job, error);
     struct model *model =
         placing ? model_create(workload_at(infer.selection.rows[0]), &infer.model, error) : NULL;
-    int status = model ? run_model(&infer, model, placing, error) : -1;
+    int status = model ? run_model(&infer, model, placing, &job, error) : -1;
     model_destroy(model);
     placing_destroy(placing);
+    json_decref(infer.model.settings);
     return status;
 }

@@ -51,8 +51,9 @@ static int check(const struct run *run, struct error *error)
         return fail_within(error, "--tag");
     if (run->bench.trial.scenario != SCENARIO_OFFLINE && run->model.batch > 1)
         return refuse(error, "only Offline has batches; leave out --batch or --scenario");
-    if (run->selection.count > 1 && run->model.weights)
-        return refuse(error, "--weights fit one workload; name just that one with --workload");
+    if (run->selection.count > 1 && (run->model.weights || run->model.settings))
+        return refuse(error,
+                      "--weights and --set fit one workload; name just that one with --workload");
     if (!run->output)
         return 0;
     int descriptor = open(run->output, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
@@ -68,8 +69,10 @@ static int parse(struct run *run, int count, char **words, struct error *error)
         CHOICE("workload", "LIST", "Workloads, suites or all (resnet50)", take_workloads,
                &run->selection),
         MODEL_CHOICES(&run->model, &run->kernels),
-        CHOICE("scenario", "NAME", "offline or single-stream (offline)", take_scenario,
+        CHOICE("scenario", "NAME", "offline, single-stream or server (offline)", take_scenario,
                &trial->scenario),
+        {"latency-bound", "MS", "That Server keeps p99 under (MLPerf's)", take_number,
+         &trial->bound_ms, 0.001, 1e7},
         {"duration", "SECONDS", "Of each repeat (2)", take_number, &trial->duration, 0.001, 86400},
         {"repeats", "N", "Timed repeats (5)", take_count, &trial->repeats, 1,
          SELECTION_MOST_REPEATS},
@@ -150,6 +153,7 @@ int command_run_workloads(int count, char **words, struct error *error)
     if (status == 0)
         status = measure_all(&run, &bench, error);
     bench_close(&bench, status < 0);
+    json_decref(run.model.settings);
     if (status == 0 && bench.wrong_outputs)
         return fail(error,
                     "the outputs were wrong, so the figures mean nothing; try --kernels generic");

@@ -6,6 +6,11 @@
 
 enum { QUERY, KEY, VALUE, MASK };
 
+struct state {
+    struct attention attention;
+    size_t first_position;
+};
+
 static struct attention_data data_of(const struct node *node, const struct session *session)
 {
     return (struct attention_data){
@@ -14,12 +19,13 @@ static struct attention_data data_of(const struct node *node, const struct sessi
         .value = session_data(session, node->inputs[VALUE]),
         .mask = session_data(session, node->inputs[MASK]),
         .output = session_data(session, node->outputs[0]),
+        .first_position = NODE_STATE(const struct state, node)->first_position + session->turn,
     };
 }
 
 static void compile(struct node *node, struct graph *graph)
 {
-    struct attention *attention = NODE_STATE(struct attention, node);
+    struct attention *attention = &NODE_STATE(struct state, node)->attention;
     attention_plan(attention, &graph->machine);
     graph_reserve_scratch(graph, attention->scratch_bytes);
 }
@@ -27,25 +33,29 @@ static void compile(struct node *node, struct graph *graph)
 static void run_task(const struct call *call, size_t task)
 {
     struct attention_data data = data_of(call->node, call->session);
-    attention_run(NODE_STATE(const struct attention, call->node), &data, task, call->scratch);
+    attention_run(&NODE_STATE(const struct state, call->node)->attention, &data, task,
+                  call->scratch);
 }
 
 static void run(const struct node *node, struct session *session)
 {
-    session_tasks(session, node, NODE_STATE(const struct attention, node)->tasks, run_task);
+    session_tasks(session, node, NODE_STATE(const struct state, node)->attention.tasks, run_task);
 }
 
 static int verify_value(const struct attention *attention, const struct attention_data *data,
                         size_t at, struct error *error)
 {
-    size_t size = attention->head_size, stride = attention->heads * size;
-    size_t sample = at / stride / attention->queries, head = at % stride - at % size;
+    size_t size = attention->head_size, stride = attention->key_heads * size;
+    size_t row = at / size / attention->heads, first = row / attention->queries * attention->keys;
+    size_t head = at / size % attention->heads / (attention->heads / attention->key_heads) * size;
+    size_t keys =
+        attention->causal ? data->first_position + row % attention->queries + 1 : attention->keys;
     const float *query = data->query + at - at % size;
     double top = -INFINITY, total = 0, sum = 0, reach = 0;
-    for (size_t key = sample * attention->keys; key < (sample + 1) * attention->keys; key++) {
+    for (size_t key = first; key < first + keys; key++) {
         if (data->mask && !data->mask[key])
             continue;
-        double score = 0, value = data->value[key * stride + at % stride];
+        double score = 0, value = data->value[key * stride + head + at % size];
         for (size_t i = 0; i < size; i++)
             score += (double)query[i] * data->key[key * stride + head + i] / sqrt((double)size);
         double raised = fmax(top, score), fade = exp(top - raised), weight = exp(score - raised);
@@ -63,32 +73,40 @@ static int verify(const struct node *node, const struct session *session,
     (void)source;
     struct attention_data data = data_of(node, session);
     for (size_t attempt = 0; attempt < VERIFY_ATTEMPTS; attempt++)
-        if (verify_value(NODE_STATE(const struct attention, node), &data,
+        if (verify_value(&NODE_STATE(const struct state, node)->attention, &data,
                          verify_index(attempt, shape_count(&node->outputs[0]->shape)), error) < 0)
             return -1;
     return 0;
 }
 
 struct tensor *layer_attention(struct graph *graph, struct tensor *query, struct tensor *key,
-                               struct tensor *value, struct tensor *mask, size_t heads)
+                               struct tensor *value, struct heads heads)
 {
     static const struct operation operation = {
         .name = "attention", .compile = compile, .run = run, .verify = verify};
-    size_t width = tensor_channels(query);
-    graph_require(graph, width % heads == 0, "%zu channels do not divide into %zu heads", width,
-                  heads);
+    size_t width = tensor_channels(query), size = larger(1, width / heads.count);
+    size_t key_heads = larger(1, tensor_channels(key) / size);
+    graph_require(graph, size * heads.count == width && heads.count % key_heads == 0,
+                  "%zu channels do not divide into %zu heads and %zu key heads", width, heads.count,
+                  key_heads);
     struct node *node = graph_node(graph, &operation);
-    *NODE_STATE(struct attention, node) = (struct attention){
-        .batch = query->shape.size[0],
-        .queries = query->shape.size[1],
-        .keys = key->shape.size[1],
-        .heads = heads,
-        .head_size = width / heads,
+    *NODE_STATE(struct state, node) = (struct state){
+        .attention = {.batch = query->shape.size[0],
+                      .queries = query->shape.size[1],
+                      .keys = key->shape.size[1],
+                      .heads = heads.count,
+                      .head_size = size,
+                      .key_heads = key_heads,
+                      .causal = heads.causal},
+        .first_position = heads.first,
     };
     node->inputs[QUERY] = query;
     node->inputs[KEY] = key;
     node->inputs[VALUE] = value;
-    node->inputs[MASK] = mask;
-    node->macs = 2 * (double)shape_count(&query->shape) * (double)key->shape.size[1];
+    node->inputs[MASK] = heads.mask;
+    /* A causal query sees, on average, the keys up to the middle of the positions to come. */
+    size_t end = heads.first == 0 ? query->shape.size[1] : key->shape.size[1];
+    double keys = heads.causal ? (double)(heads.first + 1 + end) / 2 : (double)key->shape.size[1];
+    node->macs = 2 * (double)shape_count(&query->shape) * keys;
     return node_output(graph, node, 0, ELEMENT_FLOAT, query->shape);
 }

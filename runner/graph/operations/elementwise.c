@@ -1,30 +1,44 @@
-/* Additions and activations that no filter took over. */
+/* Sums, products and activations that no filter took over. */
 #include "runner/graph/operations/shared.h"
 
-static void add_rows(const struct call *call, size_t first, size_t end)
+static void combine_rows(const struct call *call, size_t first, size_t end)
 {
+    const struct row_kernels *rows = call->kernels->rows;
     size_t channels = tensor_channels(call->node->outputs[0]), at = first * channels;
     const float *a = call_input(call, 0), *b = call_input(call, 1);
     float *output = call_output(call, 0);
-    call->kernels->rows->add(a + at, b + at, output + at, (end - first) * channels);
+    (call->node->operation == &operation_add ? rows->add : rows->times)(a + at, b + at, output + at,
+                                                                        (end - first) * channels);
 }
 
-static void run_add(const struct node *node, struct session *session)
+static void run_combination(const struct node *node, struct session *session)
 {
-    session_ranges(session, node, tensor_rows(node->outputs[0]), add_rows);
+    session_ranges(session, node, tensor_rows(node->outputs[0]), combine_rows);
 }
 
-const struct operation operation_add = {.name = "add", .run = run_add};
-
-struct tensor *layer_add(struct graph *graph, struct tensor *a, struct tensor *b)
+static struct tensor *combine(struct graph *graph, const struct operation *operation,
+                              struct tensor *a, struct tensor *b)
 {
-    graph_require(graph, shape_equal(&a->shape, &b->shape), "cannot add shapes %s and %s",
-                  shape_text(a->shape.size, a->shape.rank).text,
+    graph_require(graph, shape_equal(&a->shape, &b->shape), "cannot %s shapes %s and %s",
+                  operation->name, shape_text(a->shape.size, a->shape.rank).text,
                   shape_text(b->shape.size, b->shape.rank).text);
-    struct node *node = graph_node(graph, &operation_add);
+    struct node *node = graph_node(graph, operation);
     node->inputs[0] = a;
     node->inputs[1] = b;
     return node_output(graph, node, 0, ELEMENT_FLOAT, a->shape);
+}
+
+const struct operation operation_add = {.name = "add", .run = run_combination};
+
+struct tensor *layer_add(struct graph *graph, struct tensor *a, struct tensor *b)
+{
+    return combine(graph, &operation_add, a, b);
+}
+
+struct tensor *layer_times(struct graph *graph, struct tensor *a, struct tensor *b)
+{
+    static const struct operation operation = {.name = "multiply", .run = run_combination};
+    return combine(graph, &operation, a, b);
 }
 
 static void activate_rows(const struct call *call, size_t first, size_t end)

@@ -1,10 +1,13 @@
 /* Tables that are read by row: token and position embeddings. */
 #include "runner/graph/operations/shared.h"
 
+#include "spank/util/half.h"
+
 #include <string.h>
 
 struct embedding {
-    const struct parameter *table;
+    struct parameter *table;
+    size_t first; /* position */
 };
 
 static struct node *add_table(struct graph *graph, const struct operation *operation,
@@ -26,7 +29,10 @@ static void look_up_rows(const struct call *call, size_t first, size_t end)
     size_t width = table->shape.size[1];
     for (size_t i = first; i < end; i++) {
         size_t row = indexes[i] < 0 ? 0 : smaller((size_t)indexes[i], table->shape.size[0] - 1);
-        memcpy(output + i * width, values + row * width, width * sizeof *output);
+        if (!table->bfloat)
+            memcpy(output + i * width, values + row * width, width * sizeof *output);
+        for (size_t c = 0; table->bfloat && c < width; c++)
+            output[i * width + c] = float_from_bfloat(((const uint16_t *)values)[row * width + c]);
     }
 }
 
@@ -40,6 +46,7 @@ struct tensor *layer_embedding(struct graph *graph, struct tensor *indexes, cons
 {
     static const struct operation operation = {.name = "embedding", .run = run_embedding};
     struct node *node = add_table(graph, &operation, indexes, name, SHAPE(rows, width));
+    NODE_STATE(struct embedding, node)->table->bfloat = graph->bfloat;
     struct shape shape = indexes->shape;
     shape.size[shape.rank++] = width;
     return node_output(graph, node, 0, ELEMENT_FLOAT, shape);
@@ -51,6 +58,7 @@ static void add_position_rows(const struct call *call, size_t first, size_t end)
     const float *values = graph_values(call->session->graph, table), *input = call_input(call, 0);
     float *output = call_output(call, 0);
     size_t width = table->shape.size[1], positions = call->node->outputs[0]->shape.size[1];
+    values += (NODE_STATE(const struct embedding, call->node)->first + call->session->turn) * width;
     for (size_t i = first; i < end; i++)
         call->kernels->rows->add(input + i * width, values + i % positions * width,
                                  output + i * width, width);
@@ -62,12 +70,13 @@ static void run_positions(const struct node *node, struct session *session)
 }
 
 struct tensor *layer_add_positions(struct graph *graph, struct tensor *input, const char *name,
-                                   size_t rows)
+                                   size_t rows, size_t first)
 {
     static const struct operation operation = {.name = "positions", .run = run_positions};
     graph_require(graph, input->shape.size[1] <= rows, "%s has %zu positions, but %zu are needed",
                   name, rows, input->shape.size[1]);
     struct node *node =
         add_table(graph, &operation, input, name, SHAPE(rows, tensor_channels(input)));
+    NODE_STATE(struct embedding, node)->first = first;
     return node_output(graph, node, 0, ELEMENT_FLOAT, input->shape);
 }

@@ -11,8 +11,10 @@ enum { NORM_GAIN, NORM_SHIFT, NORM_MEAN, NORM_VARIANCE, NORM_PARTS };
 
 struct filter {
     struct convolution convolution;
-    const struct parameter *weight, *bias, *norm[NORM_PARTS]; /* the last two may be NULL */
+    struct parameter *weight, *bias, *norm[NORM_PARTS]; /* the last two may be NULL */
     enum activation activation;
+    size_t transposed_taps; /* unless 0, the weights are [input][output][tap] and channels are
+                               [tap][output] */
     size_t packed_offset, bias_offset;
     bool borrowed; /* an earlier node has the same weights, packed the same way */
 };
@@ -20,5 +22,9 @@ struct filter {
 int filter_load(const struct node *node, const struct loader *loader, struct error *error);
 int filter_verify(const struct node *node, const struct session *session,
                   const struct weight_source *source, struct error *error);
+
+/* The product inside a transposed convolution: every tap's contribution from every input pixel. */
+struct tensor *filter_spread(struct graph *graph, struct tensor *input, const char *name,
+                             struct filters filters, size_t taps);
 
 #endif

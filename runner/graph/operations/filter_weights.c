@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 /* Channels that share a cache line of the packed weights are packed by one thread. */
-enum { LINE_CHANNELS = 16 };
+enum { LINE_CHANNELS = 32 };
 
 static const double norm_epsilon = 1e-5;
 
@@ -14,12 +14,26 @@ struct channel {
     float bias, norm[NORM_PARTS];
 };
 
+static int read_filter(const struct filter *filter, const struct weight_source *source,
+                       size_t index, float *weights, struct error *error)
+{
+    size_t size = convolution_filter_size(&filter->convolution), taps = filter->transposed_taps;
+    if (!taps)
+        return source->read(source, filter->weight, index * size, size, weights, error);
+    size_t stride = filter->convolution.out_channels, outputs = stride / taps;
+    for (size_t i = 0; i < size; i++)
+        if (source->read(source, filter->weight,
+                         i * stride + index % outputs * taps + index / outputs, 1, weights + i,
+                         error) < 0)
+            return -1;
+    return 0;
+}
+
 static int read_channel(const struct filter *filter, const struct weight_source *source,
                         size_t index, float *weights, struct channel *channel, struct error *error)
 {
-    size_t size = convolution_filter_size(&filter->convolution);
     *channel = (struct channel){0};
-    if (source->read(source, filter->weight, index * size, size, weights, error) < 0 ||
+    if (read_filter(filter, source, index, weights, error) < 0 ||
         (filter->bias && source->read(source, filter->bias, index, 1, &channel->bias, error) < 0))
         return -1;
     for (size_t part = 0; part < NORM_PARTS && filter->norm[part]; part++)
@@ -47,7 +61,7 @@ static int pack_channels(const struct loader *loader, const void *context, size_
 {
     const struct filter *filter = context;
     const struct convolution *convolution = &filter->convolution;
-    float *packed = (float *)(loader->graph->weights.data + filter->packed_offset);
+    char *packed = loader->graph->weights.data + filter->packed_offset;
     float *biases = (float *)(loader->graph->weights.data + filter->bias_offset);
     size_t size = convolution_filter_size(convolution);
     size_t end = smaller((task + 1) * LINE_CHANNELS, convolution->out_channels);
@@ -74,16 +88,19 @@ int filter_load(const struct node *node, const struct loader *loader, struct err
 }
 
 static double weighted_sum(const struct convolution *convolution, const float *input,
-                           const float *weights, size_t output_pixel)
+                           const float *weights, size_t at)
 {
     const struct window *window = &convolution->window;
     const size_t *kernel = window->kernel, taps = volume(kernel);
-    struct position position = window_position(window, output_pixel);
+    struct position position = window_position(window, at / convolution->out_channels);
+    size_t channels = convolution_fan_in(convolution);
+    if (convolution->group_width)
+        input += at % convolution->out_channels / channels * channels;
     double sum = 0;
     for (size_t tap = 0, pixel; tap < taps; tap++)
         if (window_tap(window, &position, tap / kernel[WIDTH] / kernel[HEIGHT],
                        tap / kernel[WIDTH] % kernel[HEIGHT], tap % kernel[WIDTH], &pixel))
-            for (size_t c = 0; c < convolution->in_channels; c++)
+            for (size_t c = 0; c < channels; c++)
                 sum +=
                     (double)input[pixel * convolution->in_channels + c] * weights[c * taps + tap];
     return sum;
@@ -91,9 +108,20 @@ static double weighted_sum(const struct convolution *convolution, const float *i
 
 static double activated(double x, enum activation activation)
 {
-    if (activation == ACTIVATION_RELU)
+    switch (activation) {
+    case ACTIVATION_RELU:
         return x < 0 ? 0 : x;
-    return activation == ACTIVATION_GELU ? x * erfc(-x * M_SQRT1_2) / 2 : x;
+    case ACTIVATION_GELU:
+        return x * erfc(-x * M_SQRT1_2) / 2;
+    case ACTIVATION_SILU:
+        return x / (1 + exp(-x));
+    case ACTIVATION_SIGMOID:
+        return 1 / (1 + exp(-x));
+    case ACTIVATION_LEAKY:
+        return x < 0 ? x / 100 : x;
+    default:
+        return x;
+    }
 }
 
 static float largest_magnitude(const float *values, size_t count)
@@ -127,7 +155,7 @@ int filter_verify(const struct node *node, const struct session *session,
         double squares = 0, extra = addend ? addend[at] : 0;
         for (size_t i = 0; i < size; i++)
             squares += (double)weights[i] * weights[i];
-        double sum = weighted_sum(convolution, input, weights, at / channels);
+        double sum = weighted_sum(convolution, input, weights, at);
         double tolerance = 5e-4 * reach * sqrt(squares) * fabs(norm_scale(filter, &channel)) +
                            1e-5 * (1 + fabs(normalise(filter, &channel, 0)) + fabs(extra));
         double expected = activated(normalise(filter, &channel, sum) + extra, filter->activation);

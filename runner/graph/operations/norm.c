@@ -1,10 +1,10 @@
-/* Layer normalisation. */
+/* Layer and RMS normalisation. */
 #include "runner/graph/operations/shared.h"
 
 #include <math.h>
 
 struct norm {
-    const struct parameter *gain, *bias;
+    const struct parameter *gain, *bias; /* no bias means RMS */
     float epsilon;
 };
 
@@ -36,12 +36,12 @@ static int verify(const struct node *node, const struct session *session,
         size_t at = verify_index(attempt, shape_count(&node->outputs[0]->shape));
         size_t channel = at % channels;
         const float *row = (const float *)session_data(session, node->inputs[0]) + at - channel;
-        float gain, bias;
+        float gain, bias = 0;
         if (source->read(source, norm->gain, channel, 1, &gain, error) < 0 ||
-            source->read(source, norm->bias, channel, 1, &bias, error) < 0)
+            (norm->bias && source->read(source, norm->bias, channel, 1, &bias, error) < 0))
             return -1;
         double mean = 0, variance = 0;
-        for (size_t i = 0; i < channels; i++)
+        for (size_t i = 0; norm->bias && i < channels; i++)
             mean += row[i] / (double)channels;
         for (size_t i = 0; i < channels; i++)
             variance += (row[i] - mean) * (row[i] - mean) / (double)channels;
@@ -52,16 +52,25 @@ static int verify(const struct node *node, const struct session *session,
     return 0;
 }
 
-struct tensor *layer_norm(struct graph *graph, struct tensor *input, const char *name,
-                          float epsilon)
+struct tensor *layer_rms_norm(struct graph *graph, struct tensor *input, const char *name,
+                              float epsilon)
 {
     static const struct operation operation = {.name = "layer-norm", .run = run, .verify = verify};
     struct node *node = graph_node(graph, &operation);
-    struct norm *norm = NODE_STATE(struct norm, node);
-    struct shape shape = SHAPE(tensor_channels(input));
-    norm->gain = graph_plain_parameter(graph, name, "weight", shape, (struct seeding){1, 0.2F});
-    norm->bias = graph_plain_parameter(graph, name, "bias", shape, (struct seeding){0, 0.1F});
-    norm->epsilon = epsilon;
+    *NODE_STATE(struct norm, node) = (struct norm){
+        .gain = graph_plain_parameter(graph, name, "weight", SHAPE(tensor_channels(input)),
+                                      (struct seeding){1, 0.2F}),
+        .epsilon = epsilon,
+    };
     node->inputs[0] = input;
     return node_output(graph, node, 0, ELEMENT_FLOAT, input->shape);
+}
+
+struct tensor *layer_norm(struct graph *graph, struct tensor *input, const char *name,
+                          float epsilon)
+{
+    struct tensor *output = layer_rms_norm(graph, input, name, epsilon);
+    NODE_STATE(struct norm, output->producer)->bias = graph_plain_parameter(
+        graph, name, "bias", SHAPE(tensor_channels(input)), (struct seeding){0, 0.1F});
+    return output;
 }

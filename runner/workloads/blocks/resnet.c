@@ -12,6 +12,15 @@ struct site {
 static struct name module_name(struct site site, enum part part, bool norm)
 {
     const char *prefix = site.resnet->prefix;
+    if (site.resnet->naming == NAMING_DETECTRON2) {
+        const char *leaf = norm ? ".norm" : "";
+        if (part == PART_STEM)
+            return name_format("%sstem.conv1%s", prefix, leaf);
+        struct name unit =
+            part == PART_SHORTCUT ? name_format("shortcut") : name_format("conv%d", part);
+        return name_format("%sres%zu.%zu.%s%s", prefix, site.stage + 2, site.block, unit.text,
+                           leaf);
+    }
     if (site.resnet->naming == NAMING_TRANSFORMERS) {
         const char *leaf = norm ? "normalization" : "convolution";
         if (part == PART_STEM)
@@ -36,19 +45,28 @@ static struct tensor *unit(struct graph *graph, struct tensor *input, struct sit
     static const float gains[] = {M_SQRT2, M_SQRT2, M_SQRT2, 0.3F, 1.2F};
     struct name norm = module_name(site, part, true);
     filters.norm = norm.text;
+    filters.frozen = site.resnet->frozen;
     filters.gain = gains[part];
+    if (part == PART_STEM && site.resnet->input_spread > 0)
+        filters.gain *= 2 / site.resnet->input_spread;
     return layer_convolution(graph, input, module_name(site, part, false).text, filters);
 }
 
 static struct tensor *bottleneck(struct graph *graph, struct tensor *input, struct site site,
                                  size_t channels)
 {
-    size_t stride = site.block == 0 && site.stage > 0 ? 2 : 1, width = channels / 4;
+    size_t stride = site.block == 0 && site.stage > 0 ? 2 : 1, groups = site.resnet->groups;
+    size_t width = channels / (groups ? 2 : 4);
+    /* Detectron2 keeps the first ResNet's stride on the 1x1 convolution. */
+    size_t early = site.resnet->naming == NAMING_DETECTRON2 ? stride : 1;
     struct tensor *x = input, *shortcut = input;
+    x = layer_relu(graph, unit(graph, x, site, PART_REDUCE,
+                               (struct filters){.channels = width, .kernel = 1, .stride = early}));
     x = layer_relu(
-        graph, unit(graph, x, site, PART_REDUCE, (struct filters){.channels = width, .kernel = 1}));
-    x = layer_relu(graph, unit(graph, x, site, PART_SPATIAL,
-                               (struct filters){.channels = width, .kernel = 3, .stride = stride}));
+        graph,
+        unit(graph, x, site, PART_SPATIAL,
+             (struct filters){
+                 .channels = width, .kernel = 3, .stride = stride / early, .groups = groups}));
     if (stride > 1 || tensor_channels(input) != channels)
         shortcut = unit(graph, input, site, PART_SHORTCUT,
                         (struct filters){.channels = channels, .kernel = 1, .stride = stride});

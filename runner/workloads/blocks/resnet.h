@@ -6,11 +6,14 @@
 
 enum { RESNET_STAGES = 4 };
 
-enum resnet_naming { NAMING_TORCHVISION, NAMING_TRANSFORMERS };
+enum resnet_naming { NAMING_TORCHVISION, NAMING_TRANSFORMERS, NAMING_DETECTRON2 };
 
 struct resnet {
     enum resnet_naming naming;
     const char *prefix; /* of every name */
+    size_t groups;      /* ResNeXt's, which also doubles the inner width; or 0 */
+    bool frozen;        /* its batch norms are not parameters */
+    float input_spread; /* of the image's values, unless they are normalised */
 };
 
 /* Gives each stage's output. The sizes come from the model. */

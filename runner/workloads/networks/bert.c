@@ -61,7 +61,8 @@ static struct tensor *encoder_layer(const struct encoder *encoder, struct tensor
     struct tensor *query = dense(encoder, x, names->query, width, 1.4F);
     struct tensor *key = dense(encoder, x, names->key, width, 1.4F);
     struct tensor *value = dense(encoder, x, names->value, width, 1);
-    struct tensor *y = layer_attention(graph, query, key, value, encoder->mask, encoder->heads);
+    struct tensor *y = layer_attention(
+        graph, query, key, value, (struct heads){.count = encoder->heads, .mask = encoder->mask});
     y = dense(encoder, y, names->projection, width, 0.4F);
     x = norm(encoder, layer_add(graph, y, x), names->attention_norm);
 
@@ -94,7 +95,7 @@ static struct tensor *embed(struct model *model, struct encoder *encoder, bool s
                                       within(encoder, "token_type_embeddings").text, kinds,
                                       encoder->width));
     }
-    x = layer_add_positions(graph, x, within(encoder, "position_embeddings").text, positions);
+    x = layer_add_positions(graph, x, within(encoder, "position_embeddings").text, positions, 0);
     return norm(encoder, x, "LayerNorm");
 }
 
@@ -134,6 +135,7 @@ const struct network network_bert = {
     .model_types = "bert|distilbert",
     .unused_tensors = "pooler.|cls.|position_ids|classifier.|vocab_",
     .seeded_samples = 4,
+    .latency_bound = 0.130,
     .build = build,
     .read = questions_read,
     .answer = questions_answer,

@@ -31,6 +31,7 @@ const struct network network_resnet50 = {
     .model_types = "resnet",
     .unused_tensors = "num_batches_tracked",
     .seeded_samples = 8,
+    .latency_bound = 0.015,
     .build = build,
     .read = classification_read,
     .answer = classification_answer,

@@ -58,8 +58,7 @@ static int prepare(const void *context, struct image *image, struct samples *sam
 int classification_read(const struct model *model, const char *path, struct samples *samples,
                         struct error *error)
 {
-    struct recipe recipe = {
-        0.875, RESAMPLE_BILINEAR, {{123.675F, 116.28F, 103.53F}, {58.395F, 57.12F, 57.375F}}};
+    struct recipe recipe = {0.875, RESAMPLE_BILINEAR, imagenet_colours};
     json_t *preprocessor;
     if (model_read_json(model, "preprocessor_config.json", &preprocessor, error) < 0)
         return -1;
@@ -102,10 +101,11 @@ static json_t *likeliest(const struct model *model, const float *logits, size_t 
 json_t *classification_answer(const struct inference *inference)
 {
     const struct samples *outputs = inference->outputs;
+    size_t port = samples_port(outputs, "logits");
     json_t *answers = json_array();
     for (size_t i = 0; i < outputs->count; i++) {
-        json_t *classes = likeliest(inference->model, samples_at(outputs, 0, i),
-                                    tensor_channels(outputs->ports[0]));
+        json_t *classes = likeliest(inference->model, samples_at(outputs, port, i),
+                                    tensor_channels(outputs->ports[port]));
         answers =
             json_grow(answers, json_pack("{so so}", "input", picture_name(inference->inputs, i),
                                          "classes", classes));

@@ -1,4 +1,4 @@
-/* Image classification: centre crops in, the five likeliest classes out. */
+/* Classification: centre crops of images in, the five likeliest classes out. */
 #ifndef DLBENCH_TASKS_CLASSIFICATION_H
 #define DLBENCH_TASKS_CLASSIFICATION_H
 

@@ -9,6 +9,8 @@
 
 enum { DEEPEST_FOLDER = 3 };
 
+const struct colours imagenet_colours = {{123.675F, 116.28F, 103.53F}, {58.395F, 57.12F, 57.375F}};
+
 struct walk {
     struct samples *samples;
     picture_preparer *prepare;

@@ -19,6 +19,8 @@ struct colours {
     float mean[3], deviation[3];
 };
 
+extern const struct colours imagenet_colours;
+
 /* Writes the image into the top left corner of the newest sample's [3][height][width]. */
 void picture_to_planes(const struct image *image, const struct colours *colours,
                        struct samples *samples);

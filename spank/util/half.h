@@ -26,4 +26,12 @@ static inline float float_from_half(uint16_t bits)
     return bits >> 15 ? -size : size;
 }
 
+/* Rounds to the nearest, and a tie to even. */
+static inline uint16_t bfloat_from_float(float value)
+{
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return (uint16_t)((bits + 0x7fff + (bits >> 16 & 1)) >> 16);
+}
+
 #endif

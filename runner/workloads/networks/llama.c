@@ -1,0 +1,116 @@
+/* Llama 3.1 8B (Grattafiori et al. 2024), decoded greedily. Weights stay BF16; sums are FP32. */
+#include "runner/workloads/blocks/decoder.h"
+#include "runner/workloads/tasks/generation.h"
+#include "spank/util/text.h"
+
+struct llama {
+    struct decoder decoder;
+    size_t width, inner, layers, words, key_heads;
+    float epsilon;
+    bool tied;
+    struct rotation rotation;
+};
+
+static struct tensor *dense(struct graph *graph, struct tensor *x, size_t layer, const char *name,
+                            size_t channels)
+{
+    return layer_linear(graph, x, name_format("model.layers.%zu.%s_proj", layer, name).text,
+                        (struct filters){.channels = channels});
+}
+
+static struct tensor *decoder_layer(struct llama *llama, struct tensor *x, size_t layer)
+{
+    struct graph *graph = llama->decoder.model->graph;
+    size_t size = llama->rotation.head_size;
+    struct tensor *y = layer_rms_norm(
+        graph, x, name_format("model.layers.%zu.input_layernorm", layer).text, llama->epsilon);
+    struct tensor *query =
+        layer_rotate(graph, dense(graph, y, layer, "self_attn.q", llama->decoder.heads * size),
+                     &llama->rotation);
+    struct tensor *key = layer_rotate(
+        graph, dense(graph, y, layer, "self_attn.k", llama->key_heads * size), &llama->rotation);
+    y = block_cached_attention(&llama->decoder, layer, query, key,
+                               dense(graph, y, layer, "self_attn.v", llama->key_heads * size));
+    x = layer_add(graph, dense(graph, y, layer, "self_attn.o", llama->width), x);
+
+    y = layer_rms_norm(graph, x,
+                       name_format("model.layers.%zu.post_attention_layernorm", layer).text,
+                       llama->epsilon);
+    struct tensor *gate =
+        layer_activation(graph, dense(graph, y, layer, "mlp.gate", llama->inner), ACTIVATION_SILU);
+    y = layer_times(graph, gate, dense(graph, y, layer, "mlp.up", llama->inner));
+    return layer_add(graph, dense(graph, y, layer, "mlp.down", llama->width), x);
+}
+
+static struct tensor *decode(struct decoder *decoder, struct tensor *tokens)
+{
+    struct llama *llama = (struct llama *)decoder;
+    struct graph *graph = decoder->model->graph;
+    llama->rotation.first = decoder->first;
+    struct tensor *x =
+        layer_embedding(graph, tokens, "model.embed_tokens", llama->words, llama->width);
+    for (size_t layer = 0; layer < llama->layers && graph_is_sound(graph); layer++)
+        x = decoder_layer(llama, x, layer);
+    x = layer_rms_norm(graph, block_last_position(graph, x), "model.norm", llama->epsilon);
+    return layer_linear(graph, x, llama->tied ? "model.embed_tokens" : "lm_head",
+                        (struct filters){.channels = llama->words});
+}
+
+#define ROPE(key) "rope_" key "|rope_scaling." key "|rope_parameters." key
+
+static struct rotation read_rotation(struct model *model, size_t head_size)
+{
+    const char *type = json_text_at(model->config, "rope_scaling.rope_type");
+    if (!type)
+        type = json_text_at(model->config, "rope_parameters.rope_type");
+    graph_require(model->graph, !type || text_equal(type, "llama3") || text_equal(type, "default"),
+                  "rope_type must be llama3 or default");
+    struct rotation rotation = {.head_size = head_size};
+    rotation.base =
+        model_real(model, "rope_theta|rope_parameters.rope_theta", model->config ? 10000 : 500000);
+    rotation.factor = model_real(model, ROPE("factor"), model->config ? 1 : 8);
+    rotation.low_turns = model_real(model, ROPE("low_freq_factor"), 1);
+    rotation.high_turns = model_real(model, ROPE("high_freq_factor"), 4);
+    rotation.first_context = model_real(model, ROPE("original_max_position_embeddings"),
+                                        model->options.small ? 64 : 8192);
+    return rotation;
+}
+
+static void build(struct model *model)
+{
+    struct llama llama = {.decoder = {.model = model, .pass = decode}};
+    llama.width = model_size(model, "hidden_size", 4096, 128);
+    llama.inner = model_size(model, "intermediate_size", 14336, 352);
+    llama.layers = model_size(model, "num_hidden_layers", 32, 2);
+    llama.words = model_size(model, "vocab_size", 128256, 500);
+    llama.decoder.heads = model_size(model, "num_attention_heads", 32, 4);
+    llama.key_heads = model_size(model, "num_key_value_heads", 8, 2);
+    llama.epsilon = (float)model_real(model, "rms_norm_eps", 1e-5);
+    llama.tied = model->checkpoint && !model_has(model, "lm_head.weight");
+    size_t head_size = llama.width > llama.decoder.heads ? llama.width / llama.decoder.heads : 1;
+    llama.rotation = read_rotation(model, model_size(model, "head_dim", head_size, head_size));
+    model_expect(model, "hidden_act", "\"silu\"");
+
+    size_t length = generation_prompt_length(model);
+    if (length)
+        model_fix_sizes(model, "prompt_tokens", 1, &length);
+    length = model_size(model, "prompt_tokens", 128, 20);
+    llama.decoder.new_tokens = model_size(model, "new_tokens", 32, 8);
+    model->graph->bfloat = true;
+    block_generate(&llama.decoder,
+                   graph_index_input(model->graph, "input_ids", SHAPE(model->options.batch, length),
+                                     llama.words));
+}
+
+const struct network network_llama = {
+    .title = "Llama 3.1 8B, text generation",
+    .scaled = "scaled by prompt_tokens and new_tokens: 128 and 32 by default",
+    .unit = "samples/s",
+    .model_types = "llama",
+    .unused_tensors = "inv_freq",
+    .seeded_samples = 1,
+    .build = build,
+    .read = generation_read_prompt,
+    .answer = generation_answer,
+    .print = generation_print,
+};
