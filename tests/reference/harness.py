@@ -61,7 +61,9 @@ class Tally:
             allowed = np.count_nonzero(theirs) // 10000
             self.expect(what, wrong <= allowed, f"{wrong} of {ours.size} differ")
         else:
-            error = np.abs(ours - theirs).max() / np.abs(theirs).max()
+            # A list's columns, such as coordinates and scores, each have their own scale.
+            axes = tuple(range(ours.ndim - 1)) if ours.shape[-1] <= 6 else None
+            error = np.max(np.abs(ours - theirs).max(axes) / (np.abs(theirs).max(axes) + 1e-30))
             self.expect(what, error <= TOLERANCE, f"{error:.1e} of the largest")
 
     def finish(self):

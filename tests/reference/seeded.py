@@ -5,8 +5,10 @@ dlbench is fed the reference's earlier stages when a later one is compared.
 """
 
 import argparse
+import gc
 import json
 import tempfile
+from collections import ChainMap
 from pathlib import Path
 
 import numpy as np
@@ -27,6 +29,16 @@ def write_fixtures(workload, stages):
             np.save(folder / f"{name}.npy", values.ravel()[::stride].astype(np.float32))
 
 
+def run_reference(workload, folder, inputs, ours):
+    reference = load_reference(workload, folder)
+    stages = [
+        {name: tensor.contiguous().numpy() for name, tensor in stage.items()}
+        for stage in reference.stages(inputs, ours)
+    ]
+    earlier = (reference.fed_before(stages, index) for index in range(len(stages)))
+    return stages, [dict(ChainMap(*fed)) for fed in earlier]
+
+
 def check(tally, workload, arguments):
     options = ["--size", arguments.size, *(f"--set={setting}" for setting in arguments.set)]
     with tempfile.TemporaryDirectory() as scratch, torch.no_grad():
@@ -35,14 +47,12 @@ def check(tally, workload, arguments):
         samples = None if arguments.size == "small" else 1
         inputs = {name: values[:samples] for name, values in read_folder(folder).items()}
         ours = infer(workload, *options, inputs=inputs)
-        stages = load_reference(workload, folder).stages(inputs, ours)
-    feed = {}
-    for stage in stages:
-        if feed:
-            ours = infer(workload, *options, inputs=inputs, feed=feed)
+        stages, feeds = run_reference(workload, folder, inputs, ours)
+        gc.collect()  # the largest reference and dlbench do not fit in memory together
+    for stage, feed in zip(stages, feeds, strict=True):
+        got = infer(workload, *options, inputs=inputs, feed=feed) if feed else ours
         for name, values in stage.items():
-            tally.compare(f"{workload} {name}", ours[name], values)
-        feed |= stage
+            tally.compare(f"{workload} {name}", got[name], values)
     if arguments.write_fixtures:
         write_fixtures(workload, stages)
 

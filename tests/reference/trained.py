@@ -1,8 +1,10 @@
 """Trained models from Hugging Face on real inputs, against the libraries that they were made for."""
 
 import json
+import subprocess
 import sys
 import tempfile
+import wave
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +15,7 @@ import transformers
 from harness import Tally, dlbench, infer
 from huggingface_hub import snapshot_download
 from PIL import Image
+from scipy.signal import resample_poly
 
 CONTEXT = (
     "Slurm began in 2002 at Lawrence Livermore National Laboratory. It is written in C, and "
@@ -98,6 +101,35 @@ def check_bert_encoder(tally, scratch):
     states = transformers.BertModel.from_pretrained(folder)(**tokenize(folder)).last_hidden_state
     ours = infer("bert", "--weights", folder, "--input", path)
     tally.compare(name, ours["last_hidden_state"], states.numpy())
+
+
+def check_whisper(tally, scratch):
+    name, sentence = "openai/whisper-tiny", "The weather is very nice today, so we will walk to the park."
+    folder, path = download(name), scratch / "speech.wav"
+    subprocess.run(["espeak-ng", "-v", "en-us", "-s", "140", "-w", path, sentence], check=True)
+    with wave.open(str(path)) as file:
+        samples = np.frombuffer(file.readframes(file.getnframes()), np.int16) / 32768
+        sound = resample_poly(samples, 16000, file.getframerate())
+    processor = transformers.WhisperProcessor.from_pretrained(folder)
+    model = transformers.WhisperForConditionalGeneration.from_pretrained(folder)
+    features = processor(sound, sampling_rate=16000, return_tensors="pt").input_features
+    tokens = model.generate(features, language="en", task="transcribe", num_beams=1)
+    theirs = processor.batch_decode(tokens, skip_special_tokens=True)[0]
+    ours = answers("whisper", folder, path)[0]["text"]
+    tally.expect(name, ours.strip() == theirs.strip() and "weather" in ours, f"{ours} |{theirs}")
+
+
+def check_llama(tally, scratch):
+    name = "HuggingFaceTB/SmolLM2-135M-Instruct"
+    folder, path = download(name), scratch / "prompt.txt"
+    tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+    model = transformers.AutoModelForCausalLM.from_pretrained(folder, dtype=torch.float32)
+    prompt = tokenizer("A café in Zürich is the best place to", return_tensors="pt").input_ids
+    path.write_text(", ".join(map(str, prompt[0].tolist())))
+    theirs = model.generate(prompt, max_new_tokens=32, do_sample=False)[0, prompt.shape[1] :].tolist()
+    theirs = [token for token in theirs if token != tokenizer.eos_token_id]
+    ours = answers("llama3.1-8b", folder, path)[0]
+    tally.expect(name, ours == {"tokens": theirs, "text": tokenizer.decode(theirs)}, repr(ours["text"]))
 
 
 def main():

@@ -30,4 +30,32 @@ class Reference(torch.nn.Module):
         return tuple(t if t.is_floating_point() else t.long() for t in tensors)
 
     def stages(self, inputs, ours):
-        return [{self.output: self(*self.arguments(inputs)).numpy()}]
+        """A list of dictionaries of tensors, under the names of dlbench's outputs."""
+        return [{self.output: self(*self.arguments(inputs))}]
+
+    def fed_before(self, stages, index):
+        """The stages that dlbench is given when this one is compared."""
+        return stages[:index]
+
+
+def channels_last(tensor):
+    return tensor.movedim(1, -1)
+
+
+def detection_rows(boxes, scores, kinds, count):
+    """dlbench's list of detections. Seeded weights must fill it."""
+    assert len(boxes) == count, f"{len(boxes)} detections, not {count}"
+    return torch.cat([boxes, scores[:, None], kinds[:, None].float()], dim=1)[None]
+
+
+def record_outputs(module):
+    """A list that collects whatever the module gives."""
+    seen = []
+    module.register_forward_hook(lambda _module, _inputs, output: seen.append(output))
+    return seen
+
+
+def level_outputs(logits, deltas):
+    return {f"logits_{i}": channels_last(level) for i, level in enumerate(logits)} | {
+        f"deltas_{i}": channels_last(level) for i, level in enumerate(deltas)
+    }

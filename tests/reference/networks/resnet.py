@@ -9,7 +9,7 @@ def torchvision_resnet(config, **options):
     model = resnet.ResNet(resnet.Bottleneck, config["depths"], **options)
     stem, widths = config["embedding_size"], config["hidden_sizes"]
     if stem != 64:
-        model.inplanes = stem
+        model.inplanes, model.base_width = stem, 128 // model.groups if model.groups > 1 else 64
         model.conv1, model.bn1 = nn.Conv2d(3, stem, 7, 2, 3, bias=False), model._norm_layer(stem)
         for i, (width, depth) in enumerate(zip(widths, config["depths"], strict=True)):
             stage = model._make_layer(resnet.Bottleneck, width // 4, depth, stride=2 if i else 1)
