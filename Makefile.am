@@ -11,10 +11,12 @@ AM_CFLAGS = -std=c11 -pthread $(WARNINGS)
 plugindir = $(libdir)/slurm
 noinst_LTLIBRARIES =
 CLEANFILES =
-EXTRA_DIST = LICENSE README.md .clang-format .clang-tidy
+EXTRA_DIST = LICENSE README.md .clang-format .clang-tidy .ruff.toml
 
 include spank/Makefile.inc
 include kernels/Makefile.inc
 include runner/Makefile.inc
 include etc/Makefile.inc
 include tests/Makefile.inc
+include man/Makefile.inc
+include contrib/Makefile.inc

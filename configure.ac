@@ -6,7 +6,7 @@ AC_CONFIG_MACRO_DIRS([build-aux])
 AC_CONFIG_HEADERS([config.h])
 AC_REQUIRE_AUX_FILE([tap-driver.sh])
 AC_CANONICAL_HOST
-AM_INIT_AUTOMAKE([1.14 foreign subdir-objects tar-ustar -Wall])
+AM_INIT_AUTOMAKE([1.14 foreign subdir-objects tar-ustar -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
 AC_PROG_CC
@@ -23,6 +23,7 @@ WARNINGS="$WARNINGS -Wmissing-prototypes -Wundef -Wvla"
 AS_IF([test "x$enable_werror" = xyes], [WARNINGS="$WARNINGS -Werror"])
 AC_SUBST([WARNINGS])
 AM_CONDITIONAL([X86_64], [test "x$host_cpu" = xx86_64])
+AM_CONDITIONAL([AARCH64], [test "x$host_cpu" = xaarch64])
 
 dnl Every missing package is named at once, at the end.
 dnl DLBENCH_MISSING(DEBIAN PACKAGE, RHEL PACKAGE)

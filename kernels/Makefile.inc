@@ -27,3 +27,13 @@ libavx2_la_CFLAGS = $(AM_CFLAGS) -mavx2 -mfma
 libavx512_la_SOURCES = kernels/avx512/kernels.c
 libavx512_la_CFLAGS = $(AM_CFLAGS) -mavx512f -mfma
 endif
+
+if AARCH64
+noinst_LTLIBRARIES += libsve256.la libsve512.la
+libkernels_la_SOURCES += kernels/neon/kernels.c
+libkernels_la_LIBADD += libsve256.la libsve512.la
+libsve256_la_SOURCES = kernels/sve/kernels.c
+libsve256_la_CFLAGS = $(AM_CFLAGS) -march=armv8.2-a+sve -msve-vector-bits=256
+libsve512_la_SOURCES = kernels/sve/kernels.c
+libsve512_la_CFLAGS = $(AM_CFLAGS) -march=armv8.2-a+sve -msve-vector-bits=512
+endif

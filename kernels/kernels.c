@@ -20,6 +20,27 @@ static bool has_avx512(void)
 }
 #endif
 
+#ifdef __aarch64__
+#include <sys/prctl.h>
+
+/* The call fails on a CPU without SVE. */
+static int sve_bits(void)
+{
+    int setting = prctl(PR_SVE_GET_VL);
+    return setting < 0 ? 0 : 8 * (setting & PR_SVE_VL_LEN_MASK);
+}
+
+static bool has_sve256(void)
+{
+    return sve_bits() == 256;
+}
+
+static bool has_sve512(void)
+{
+    return sve_bits() == 512;
+}
+#endif
+
 static const struct {
     const struct kernel_set *kernels;
     bool (*runs_here)(void);
@@ -27,6 +48,8 @@ static const struct {
 #ifdef __x86_64__
     {&kernels_avx512, has_avx512},
     {&kernels_avx2, has_avx2},
+#elif defined(__aarch64__)
+    {&kernels_sve512, has_sve512}, {&kernels_sve256, has_sve256}, {&kernels_neon, always},
 #endif
     {&kernels_openblas, always},
     {&kernels_generic, always},

@@ -4,7 +4,8 @@
 
 #include "kernels/kernels.h"
 
-extern const struct kernel_set kernels_generic, kernels_openblas, kernels_avx2, kernels_avx512;
+extern const struct kernel_set kernels_generic, kernels_openblas, kernels_avx2, kernels_avx512,
+    kernels_neon, kernels_sve256, kernels_sve512;
 extern const struct row_kernels generic_rows;
 
 /* Applies a product's epilogue to its output, in plain C. */

@@ -70,6 +70,7 @@ librunner_la_SOURCES = \
 	runner/graph/operations/volumes.c \
 	runner/graph/pages.c runner/graph/pages.h \
 	runner/graph/pool.c runner/graph/pool.h \
+	runner/graph/profile.c runner/graph/profile.h \
 	runner/graph/sequences.h \
 	runner/graph/session.c runner/graph/session.h \
 	runner/graph/shape.c \

@@ -6,8 +6,9 @@ AM_TESTS_ENVIRONMENT = DLBENCH_BUILD='$(abs_top_builddir)'; export DLBENCH_BUILD
 
 command_tests = tests/cli/audit.bats tests/cli/infer.bats tests/cli/plan.bats tests/cli/run.bats
 system_tests = tests/slurm/jobs.bats tests/slurm/plugin.bats tests/slurm/site.bats \
-	tests/numa/guest.bats
-EXTRA_DIST += $(command_tests) $(system_tests) tests/lib tests/numa/scenarios tests/reference/fixtures
+	tests/numa/guest.bats tests/cross/arm.bats
+EXTRA_DIST += $(command_tests) $(system_tests) tests/lib tests/numa/scenarios tests/cross/main.c \
+	tests/reference/fixtures $(wildcard $(srcdir)/tests/reference/*.py $(srcdir)/tests/reference/networks/*.py)
 
 TESTS = $(unit_tests) $(command_tests)
 check_PROGRAMS = $(unit_tests) tests/reference/compare
@@ -20,12 +21,15 @@ check-all:
 
 if HAVE_CMOCKA
 check_LTLIBRARIES = libcheck.la
-libcheck_la_SOURCES = tests/unit/check.c tests/unit/check.h
+libcheck_la_SOURCES = tests/unit/check.c tests/unit/check.h tests/unit/expect.c tests/unit/expect.h
 libcheck_la_LIBADD = librunner.la $(CMOCKA_LIBS)
 LDADD = libcheck.la
 
 # NAME.test is built from NAME.c.
 unit_tests = tests/unit/comment.test tests/unit/formats.test tests/unit/graph.test \
 	tests/unit/kernels.test tests/unit/measure.test tests/unit/placement.test tests/unit/settings.test
+tests_unit_kernels_test_SOURCES = tests/unit/kernels.c tests/unit/sweeps.c tests/unit/sweeps.h \
+	tests/unit/wide.c
+tests_unit_kernels_test_CFLAGS = $(AM_CFLAGS) -Wno-psabi
 tests_unit_graph_test_LDFLAGS = -Wl,--wrap=malloc,--wrap=calloc
 endif

@@ -12,7 +12,9 @@
 #include <stdint.h>
 #include <string.h>
 
+#ifndef INLINE
 #define INLINE static inline __attribute__((always_inline))
+#endif
 #define UNROLLED _Pragma("GCC unroll 16")
 
 typedef float vector __attribute__((vector_size(LANES * sizeof(float))));
@@ -21,7 +23,7 @@ typedef float unaligned_vector __attribute__((vector_size(LANES * sizeof(float))
 
 /* a * b + c */
 INLINE vector fused(vector a, vector b, vector c);
-/* b where either is not a number, so that a fault is never hidden. */
+/* Not a number if b is not, so that a fault is never hidden. */
 INLINE vector greater(vector a, vector b);
 /* The first `count` lanes, without touching the memory behind them; the others load as 0. */
 INLINE vector load_first(const float *from, size_t count);

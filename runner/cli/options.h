@@ -54,7 +54,7 @@ choice_taker take_kernels;   /* const struct kernel_set * */
     CHOICE("weights", "PATH", "A safetensors file or a Hugging Face folder (seeded)", take_text, &(model)->weights), \
     CHOICE("input", "PATH", "An image, WAV, SQuAD or .npy file, token ids, or a folder (seeded)", take_text, &(model)->input), \
     CHOICE("vocab", "FILE", "vocab.txt or tokenizer.json (the one beside the weights)", take_text, &(model)->vocabulary), \
-    CHOICE("kernels", "NAME", "auto, avx512, avx2, openblas or generic", take_kernels, kernels)
+    CHOICE("kernels", "NAME", "An instruction set, openblas or generic (the best)", take_kernels, kernels)
 /* clang-format on */
 
 struct usage {

@@ -126,6 +126,18 @@ static void print_figures(const json_t *record)
            figure(record, "result.latency_ms.p99").text);
 }
 
+static void print_profile(const json_t *rows, const char *title)
+{
+    size_t index;
+    json_t *row;
+    if (rows)
+        printf("  %-50s %10s %6s %10s %10s\n", title, "ms", "share", "GFLOP/s", "nominal");
+    json_array_foreach (rows, index, row)
+        printf("  %-50s %10.3f %5.1f%% %10s %10s\n", text(row, "name"), json_figure_at(row, "ms"),
+               json_figure_at(row, "percent"), figure(row, "executed_gflops").text,
+               figure(row, "nominal_gflops").text);
+}
+
 static void print_measurement(const json_t *record)
 {
     size_t index;
@@ -143,6 +155,8 @@ static void print_measurement(const json_t *record)
     json_array_foreach (json_at(record, "tasks"), index, item)
         printf("  task %zu on %s, CPUs %s: %s %s\n", index, text(item, "node"), text(item, "cpus"),
                figure(item, "throughput").text, text(record, "result.unit"));
+    print_profile(json_at(record, "measurement.profile.operators"), "operator");
+    print_profile(json_at(record, "measurement.profile.layers"), "slowest layers");
     const char *reason = json_string_value(json_array_get(json_at(record, "invalid_reasons"), 0));
     if (json_is_false(json_at(record, "valid")))
         printf("  INVALID%s%s\n", reason ? ": " : "", reason ? reason : "");

@@ -26,7 +26,8 @@ struct subject {
     size_t tokens;        /* that it generates for a sample, or 0 */
     double latency_bound; /* its usual one for the Server scenario, or 0 */
     size_t needed_bytes;  /* of memory, for all replicas and streams */
-    char warning[256];    /* or empty */
+    bool profiled;
+    char warning[256]; /* or empty */
 };
 
 /* Calls that name a stream come from that stream's own thread, and may run side by side. */
@@ -47,6 +48,9 @@ struct engine {
     void (*close)(struct subject *subject, size_t stream);
     /* A record's "workload", once loaded. */
     json_t *(*describe)(const struct subject *subject);
+    /* A record's "measurement.profile" for the first stream, if `profiled` was set before it
+     * opened. */
+    json_t *(*profile)(const struct subject *subject);
     void (*destroy)(struct subject *subject);
 };
 

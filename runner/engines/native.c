@@ -1,6 +1,7 @@
 #include "runner/engines/native.h"
 
 #include "config.h"
+#include "runner/graph/profile.h"
 #include "runner/workloads/samples.h"
 #include "spank/util/text.h"
 
@@ -16,7 +17,8 @@ struct stream {
     struct pool *pool;
     struct session *session;
     size_t latest, next; /* the first samples of two batches */
-    uint64_t *digests;   /* of the outputs, by a batch's first sample; 0 if not yet seen */
+    size_t queries;
+    uint64_t *digests; /* of the outputs, by a batch's first sample; 0 if not yet seen */
 };
 
 struct native {
@@ -55,6 +57,9 @@ static int open_stream(struct subject *subject, size_t index, size_t replica, st
     if (!(stream->pool = pool_create(seats.cpus, seats.count, error)) ||
         !(stream->session = session_create(stream->model->graph, stream->pool, error)))
         return -1;
+    if (subject->profiled &&
+        !(stream->session->node_seconds = calloc(stream->model->graph->node_count, sizeof(double))))
+        return fail_memory(error);
     stream->digests = calloc(native->inputs->count, sizeof *stream->digests);
     return stream->digests ? 0 : fail_memory(error);
 }
@@ -85,6 +90,7 @@ static double query(struct subject *subject, size_t index)
     struct stream *stream = &native_of(subject)->streams[index];
     feed(native_of(subject), stream);
     session_run(stream->session);
+    stream->queries++;
     return stream->session->loop_began;
 }
 
@@ -175,6 +181,36 @@ static json_t *describe(const struct subject *subject)
                      2 * graph_macs(graph, true) / (double)subject->batch);
 }
 
+static json_t *list_profile(const struct stream *stream, bool by_shape, struct profile_row *rows)
+{
+    const size_t most_shapes = 16;
+    size_t count = profile_sum(stream->model->graph, stream->session->node_seconds, by_shape, rows);
+    double total = 0, queries = (double)stream->queries;
+    for (size_t i = 0; i < count; i++)
+        total += rows[i].seconds;
+    json_t *list = json_array();
+    for (const struct profile_row *row = rows;
+         row < rows + count && !(by_shape && row == rows + most_shapes); row++)
+        list = json_grow(
+            list,
+            json_pack("{ss so so so so}", "name", row->name.text, "ms",
+                      json_figure(1e3 * row->seconds / queries), "percent",
+                      json_figure(100 * row->seconds / total), "nominal_gflops",
+                      json_figure(2e-9 * row->macs * queries / row->seconds), "executed_gflops",
+                      json_figure(2e-9 * row->executed_macs * queries / row->seconds)));
+    return list;
+}
+
+static json_t *profile(const struct subject *subject)
+{
+    const struct stream *stream = native_of(subject)->streams;
+    struct profile_row *rows = calloc(stream->model->graph->node_count, sizeof *rows);
+    json_t *operators = rows ? list_profile(stream, false, rows) : NULL;
+    json_t *layers = rows ? list_profile(stream, true, rows) : NULL;
+    free(rows);
+    return json_pack("{so so}", "operators", operators, "layers", layers);
+}
+
 static void destroy(struct subject *subject)
 {
     struct native *native = native_of(subject);
@@ -186,8 +222,8 @@ static void destroy(struct subject *subject)
     free(native);
 }
 
-static const struct engine engine = {load,  open_stream,  thread_id, verify, query,
-                                     check, close_stream, describe,  destroy};
+static const struct engine engine = {load,  open_stream,  thread_id, verify,  query,
+                                     check, close_stream, describe,  profile, destroy};
 
 static int build(struct native *native, const struct workload *workload,
                  const struct model_options *options, const struct kernel_set *kernels,

@@ -17,6 +17,8 @@ struct operation {
     /* Optional. Works out a few outputs again, plainly and from the unpacked weights. */
     int (*verify)(const struct node *node, const struct session *session,
                   const struct weight_source *source, struct error *error);
+    /* Optional. A name for the profile that also tells the algorithm. */
+    struct name (*variant)(const struct node *node);
 };
 
 /* A node's private state, which must fit and starts as zeros. */

@@ -19,7 +19,7 @@
 /* Two lines, as CPUs fetch them in pairs. */
 #define OWN_LINE _Alignas(128)
 
-enum { SPINS = 1000, YIELDS = 4000, NEIGHBOURS = 3 };
+enum { SPINS = 1000, YIELDS = 4000 };
 
 struct worker {
     OWN_LINE atomic_size_t next;   /* counts into its run of tasks */
@@ -91,7 +91,7 @@ static bool claim(struct worker *owner, unsigned round, size_t count, size_t *in
 
 static void work_through(struct pool *pool, size_t thread, unsigned round)
 {
-    for (size_t step = 0; step <= smaller(NEIGHBOURS, pool->threads - 1); step++) {
+    for (size_t step = 0; step <= smaller(POOL_NEIGHBOURS, pool->threads - 1); step++) {
         size_t owner = (thread + step) % pool->threads;
         size_t first = share_start(pool->tasks, pool->threads, owner);
         size_t count = share_start(pool->tasks, pool->threads, owner + 1) - first;

@@ -8,6 +8,9 @@
 #include <stddef.h>
 #include <sys/types.h>
 
+/* A thread that has run out of tasks takes some from this many that follow it. */
+enum { POOL_NEIGHBOURS = 3 };
+
 typedef void pool_work(void *context, size_t task, size_t thread);
 
 /* Pins thread i to cpus[i], the caller included. With NULL for `cpus`, nothing is pinned. */

@@ -30,6 +30,7 @@ void session_destroy(struct session *session)
         return;
     pages_unmap(&session->arena);
     pages_unmap(&session->scratch);
+    free(session->node_seconds);
     free(session);
 }
 
@@ -130,7 +131,7 @@ void session_tasks(struct session *session, const struct node *node, size_t task
 void session_ranges(struct session *session, const struct node *node, size_t items,
                     void (*work)(const struct call *call, size_t first, size_t end))
 {
-    size_t tasks = smaller(items, 4 * pool_threads(session->pool));
+    size_t tasks = smaller(items, 4 * session->graph->machine.threads);
     struct dispatch dispatch = {{.node = node, .session = session}, NULL, work, items, tasks};
     pool_run(session->pool, tasks, run_task, &dispatch);
 }

@@ -10,7 +10,7 @@ struct session {
     struct pages arena, scratch;
     size_t turn;          /* of the loop at hand; 0 outside one */
     double loop_began;    /* when the last run came to its last loop, on the steady clock */
-    double *node_seconds; /* if set, each node's time is added to its entry */
+    double *node_seconds; /* if set, owned, and each node's time is added to its entry */
 };
 
 /* Borrows the graph and the pool. */

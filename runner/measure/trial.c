@@ -411,6 +411,8 @@ int trial_run(struct trial *trial, bool on_schedule, json_t *record, struct erro
         json_put(record, "result.latency_ms", describe_latencies(trial), error) < 0 ||
         json_put(record, "measurement.peak_memory_bytes", json_figure(counters_peak_bytes()),
                  error) ||
+        (subject->profiled &&
+         json_put(record, "measurement.profile", subject->engine->profile(subject), error) < 0) ||
         json_put(record, "workload", subject->engine->describe(subject), error) < 0)
         return -1;
     progress_clear();

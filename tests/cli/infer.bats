@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# shellcheck disable=SC2154
+# shellcheck disable=SC2016,SC2154
 load ../lib/common
 
 setup() {
@@ -61,6 +61,9 @@ workloads() {
     while read -r name parameters gmac; do
         holds "$list" ".[\"$name\"] | .[0] == $parameters and (.[1] / $gmac - 1 | fabs) < 0.001"
     done <"$TOP/tests/reference/fixtures/sizes.txt"
+    holds "$list" '(.rgat[0] / 13.1e6 - 1 | fabs) < 0.005 and (.["llama3.1-8b"][0] / 8.03e9 - 1 | fabs) < 0.001'
+    holds "$(dlbench list --workload dlrm-v2 --set table_rows=40000000 --json)" \
+        '.parameters == 16044545 + 26135627264 and (.macs / 4.33e9 - 1 | fabs) < 0.001'
 }
 
 @test "a cut-off or mismatched weights file names the file and the tensor" {
@@ -96,4 +99,33 @@ workloads() {
     holds "$answer" '.answer | length > 0'
     has "$context" "$(jq -r .answer <<<"$answer")"
     holds "$(dlbench run --workload bert "${QUICK[@]}" --input squad.json --vocab vocab.txt --json)" '.workload.inputs.samples > 3'
+}
+
+@test "a fed output steers what follows it" {
+    infer=(dlbench infer --workload d2-faster-rcnn --size small)
+    mkdir feed
+    "${infer[@]}" --output own >/dev/null
+    { head -c 320 own/class_logits.npy && head -c $((40 * 11 * 4)) /dev/zero; } >feed/class_logits.npy
+    holds "$("${infer[@]}" --feed feed --json)" '.objects | length == 6 and all((.score * 11 - 1 | fabs) < 1e-5)'
+}
+
+@test "detectors print their boxes, masks, keypoints and segments" {
+    run -0 dlbench infer --workload d2-panoptic-fpn --size small
+    has "${lines[0]}" '6 objects'
+    [[ ${lines[1]} =~ class\ [0-9]+\ +box\ [0-9,]+\ to\ [0-9,]+\ mask\ of ]]
+    has "$output" 'stuff class'
+    holds "$(dlbench infer --workload d2-keypoint-rcnn --size small --json)" \
+        '.objects[0] | .box as $b | .keypoints | length == 5 and all(.[0] >= $b[0] and .[0] <= $b[2])'
+}
+
+@test "a prompt is a list of token ids, of any length" {
+    infer=(dlbench infer --workload llama3.1-8b --size small --json --input prompt)
+    echo '[5, 17, 200]' >prompt
+    tokens=$("${infer[@]}" --set new_tokens=4 | jq -c .tokens)
+    # The cache must give what recomputing a longer prompt gives.
+    jq -r '"5 17 200 \(.[0]) \(.[1])"' <<<"$tokens" >prompt
+    holds "$("${infer[@]}" --set new_tokens=2)" ".tokens == ${tokens}[2:]"
+    echo 'Hello' >prompt
+    refuses "prompt: a prompt is a list of token ids: 'Hello' is not" "${infer[@]}"
+    refuses 'prompt: not a WAV file' dlbench infer --workload whisper --size small --input prompt
 }

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# shellcheck disable=SC2154
+# shellcheck disable=SC2016,SC2154
 load ../lib/common
 
 setup() {
@@ -33,6 +33,39 @@ setup() {
     holds "$record" '.valid and .measurement.threads_per_instance == 1 and .workload.weights.replicas == 1
         and .measurement.scenario == "single-stream" and ([.placement.observed.threads[].cpu] | unique | length) == 2
         and .result.latency_ms.queries == ([.measurement.repeats[].samples] | add)'
+}
+
+@test "all workloads, a suite and a list run, with any number of instances" {
+    records=$(dlbench run "${QUICK[@]}" --workload all --instances "$(dlbench plan --json | jq '[.tasks[0].threads, 2] | min')" --json | jq -s .)
+    holds "$records" 'length == 13 and all(.valid and .result.throughput > 0 and .workload.size == "small")'
+    holds "$records" '[.[] | select(.result.tokens) | (.result.tokens.per_second / .result.throughput | round) == 8 and
+        (.result.tokens.first_ms + 7 * .result.tokens.each_ms - .result.latency_ms.mean | fabs) < 1e-6] == [true, true]'
+    holds "$records" '[.[] | select(.workload.scaled).workload.name] == ["3d-unet", "dlrm-v2", "rgat", "llama3.1-8b"]'
+    is "$(dlbench run "${QUICK[@]}" --workload bert,detectron2,d2-mask-rcnn --json | jq -r .workload.suite | uniq -c | xargs)" '1 mlperf 5 detectron2'
+}
+
+@test "the profile accounts for all the time and all the arithmetic" {
+    holds "$(dlbench run "${QUICK[@]}" --profile --json)" '.workload.flops_per_sample as $flops | .measurement.profile.operators |
+        (map(.percent) | add - 100 | fabs) < 1e-6 and (map(.ms * .nominal_gflops * 1e6) | add / $flops.nominal - 1 | fabs) < 1e-6
+        and (map(.ms * .executed_gflops * 1e6) | add / $flops.executed - 1 | fabs) < 1e-6'
+    has "$(dlbench run "${QUICK[@]}" --profile)" 'max-pool'
+}
+
+@test "--set changes a size, and the record says so" {
+    holds "$(dlbench run "${QUICK[@]}" --workload 3d-unet --set volume=16,16,16 --json)" \
+        '.workload | .size == "custom" and .sizes.volume == [16, 16, 16]'
+    refuses "bert has no size 'rows'; it has hidden_size" dlbench run --workload bert --set rows=1
+    refuses 'multiples of half the window' dlbench run --workload 3d-unet --set volume=130,128,128
+    refuses 'add --mem=1' dlbench run --workload dlrm-v2 --set table_rows=40000000 --set bottom_sizes=512,256,1280
+}
+
+@test "Server finds the highest rate that keeps the bound, or says that none does" {
+    record=$(dlbench run "${QUICK[@]}" --threads 1 --scenario server --latency-bound 5000 --json)
+    holds "$record" '.valid and .measurement.latency_bound_ms == 5000 and all(.measurement.repeats[];
+        .throughput == ([.probes[] | select(.late * 100 <= .queries).rate] | max))'
+    record=$(dlbench run "${QUICK[@]}" --threads 1 --scenario server --latency-bound 0.001 --json)
+    holds "$record" '.result.throughput == null and (.invalid_reasons[0] | test("raise --latency-bound"))'
+    refuses 'give --latency-bound' dlbench run --size small --workload rgat --scenario server
 }
 
 @test "the thread count comes from the mask, whatever OpenMP is told" {

@@ -116,7 +116,7 @@ def check_whisper(tally, scratch):
     tokens = model.generate(features, language="en", task="transcribe", num_beams=1)
     theirs = processor.batch_decode(tokens, skip_special_tokens=True)[0]
     ours = answers("whisper", folder, path)[0]["text"]
-    tally.expect(name, ours.strip() == theirs.strip() and "weather" in ours, f"{ours} |{theirs}")
+    tally.expect(name, ours.strip() == theirs.strip() and "walk to the park" in ours, f"{ours} |{theirs}")
 
 
 def check_llama(tally, scratch):

@@ -38,6 +38,13 @@ load ../lib/cluster
         "\(.allocation.step_id) \(.placement.requested.policy) \(.placement.observed.cores)"')" $'0 scatter 1\nbatch compact 2'
 }
 
+@test "all 13 workloads fit in one job's comment" {
+    user srun --dlbench-placement=compact --dlbench-workload=all runner "${QUICK[@]}"
+    comment=$(comment_of "$(latest)")
+    is "$(count "$comment" /s,)" 13
+    ((${#comment} <= 768))
+}
+
 @test "--export=NONE still finds Slurm and the journal" {
     job=$(batch --export=NONE --dlbench-placement=compact "srun $CLUSTER/home/runner/runner ${QUICK[*]}")
     has "$(comment_of "$job")" 'place=compact'

@@ -35,21 +35,6 @@ int run_tests_as_tap(const struct CMUnitTest *tests, size_t count)
     return (scratch >= 0 && unlink(scratch_path) < 0) || failures;
 }
 
-size_t pick(size_t lowest, size_t highest)
-{
-    static unsigned short seed[3] = {20, 26, 12};
-    return lowest + (size_t)nrand48(seed) % (highest - lowest + 1);
-}
-
-float *random_floats(size_t count)
-{
-    float *values = malloc(larger(1, count) * sizeof *values);
-    check(values, "out of memory");
-    for (size_t i = 0; i < count; i++)
-        values[i] = (float)pick(0, 20000) / 10000 - 1;
-    return values;
-}
-
 const char *scratch_file(const void *data, size_t size)
 {
     if (scratch < 0)

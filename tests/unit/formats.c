@@ -1,7 +1,9 @@
 #include "tests/unit/check.h"
 
+#include "runner/formats/byte_pairs.h"
 #include "runner/formats/resize.h"
 #include "runner/formats/safetensors.h"
+#include "runner/formats/wav.h"
 #include "runner/formats/wordpiece.h"
 #include "runner/workloads/seeded.h"
 #include "spank/util/text.h"
@@ -102,6 +104,46 @@ TEST(a_png_is_read_resized_and_refused_when_cut)
     refused(image_read(scratch_text("\xff\xd8\xff\xe0"), &image, &fault), "damaged JPEG");
 }
 
+TEST(a_stereo_tone_is_mixed_and_resampled)
+{
+    enum { RATE = 44100, FRAMES = 4410 };
+    struct {
+        char riff[4];
+        uint32_t size;
+        char format[8];
+        uint32_t format_size;
+        uint16_t encoding, channels;
+        uint32_t rate, bytes_per_second;
+        uint16_t frame_bytes, bits;
+        char data[4];
+        uint32_t data_size;
+        int16_t frames[FRAMES][2];
+    } file = {"RIFF", 0, "WAVEfmt ", 16, 1, 2, RATE, 4 * RATE, 4, 16, "data", UINT32_MAX, {{0}}};
+    for (size_t i = 0; i < FRAMES; i++) {
+        file.frames[i][0] = (int16_t)(16384 * sin(2 * M_PI * 1000 * (double)i / RATE));
+        file.frames[i][1] =
+            (int16_t)(16384 * sin(2 * M_PI * 15000 * (double)i / RATE)); /* too high to keep */
+    }
+    struct sound sound;
+    succeeds(wav_read(scratch_file(&file, sizeof file), 16000, &sound, &fault));
+    assert_int_equal(sound.count, 1600);
+    for (size_t i = 50; i < 1550; i++)
+        near(sound.samples[i], sin(2 * M_PI * (double)i / 16) / 4, 1e-3);
+    free(sound.samples);
+    for (size_t size = 0; size < 48; size++)
+        refused(wav_read(scratch_file(&file, size), 16000, &sound, &fault), "dlbench-test-");
+}
+
+TEST(byte_pairs_join_into_text)
+{
+    json_t *vocabulary =
+        json_loads("{\"\\u0120caf\":0,\"\\u00c3\":1,\"\\u00a9\\u010a\":2,\"<|end|>\":3}", 0, NULL);
+    json_t *text = byte_pairs_decode(vocabulary, (int32_t[]){0, 1, 2, 3, 99}, 5);
+    assert_string_equal(json_string_value(text), " caf\xc3\xa9\n");
+    json_decref(text);
+    json_decref(vocabulary);
+}
+
 TEST(seeded_values_do_not_depend_on_how_they_are_asked_for)
 {
     float whole[100], part[100];
@@ -121,6 +163,8 @@ int main(void)
         cmocka_unit_test(safetensors_widens_halves_and_names_a_cut_tensor),
         cmocka_unit_test(wordpiece_splits_as_bert_does),
         cmocka_unit_test(a_png_is_read_resized_and_refused_when_cut),
+        cmocka_unit_test(a_stereo_tone_is_mixed_and_resampled),
+        cmocka_unit_test(byte_pairs_join_into_text),
         cmocka_unit_test(seeded_values_do_not_depend_on_how_they_are_asked_for),
     };
     return RUN_TESTS(tests);

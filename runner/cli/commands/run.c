@@ -19,7 +19,7 @@ struct run {
     const struct kernel_set *kernels;
     struct bench_options bench;
     const char *output;
-    bool json;
+    bool json, profile;
 };
 
 static int take_scenario(const struct choice *choice, const char *value, struct error *error)
@@ -83,6 +83,8 @@ static int parse(struct run *run, int count, char **words, struct error *error)
          &run->bench.patience, 0.1, 86400},
         CHOICE("tag", "TEXT", "A label for the records", take_text, &run->bench.tag),
         CHOICE("output", "FILE", "Also append the records to this file", take_text, &run->output),
+        CHOICE("profile", NULL, "Also give each operator's time, share and GFLOP/s", take_switch,
+               &run->profile),
         JSON_CHOICE(&run->json),
         {0},
     };
@@ -117,6 +119,7 @@ static int measure(const struct run *run, struct bench *bench, const struct work
         native_create(workload, &run->model, run->kernels, &bench->layout, error);
     if (!subject)
         return -1;
+    subject->profiled = run->profile;
     json_t *records = bench_measure(bench, subject, workload->name, error);
     subject->engine->destroy(subject);
     int status = records ? report(run, records, error) : -1;

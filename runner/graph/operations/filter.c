@@ -85,10 +85,18 @@ static void run(const struct node *node, struct session *session)
     session_tasks(session, node, convolution->tasks, run_task);
 }
 
-static const struct operation operation_convolution = {"convolution", absorb, compile,
-                                                       filter_load,   run,    filter_verify};
-static const struct operation operation_linear = {"linear",    absorb, compile,
-                                                  filter_load, run,    filter_verify};
+static struct name variant(const struct node *node)
+{
+    const struct convolution *convolution = &NODE_STATE(const struct filter, node)->convolution;
+    return name_format("%s%s %zux%zu", convolution->group_width ? "grouped " : "",
+                       convolution->algorithm->name, convolution->window.kernel[HEIGHT],
+                       convolution->window.kernel[WIDTH]);
+}
+
+static const struct operation operation_convolution = {
+    "convolution", absorb, compile, filter_load, run, filter_verify, variant};
+static const struct operation operation_linear = {"linear", absorb,        compile, filter_load,
+                                                  run,      filter_verify, NULL};
 
 static void declare_norm(struct graph *graph, struct filter *filter, const char *name, bool frozen)
 {

@@ -11,6 +11,7 @@ TABLE = "sparse_arch.embedding_bag_collection.embedding_bags.t_cat_{}.weight"
 class Dlrm(Reference):
     inputs = ("dense", "sparse")
     output = "probabilities"
+    bags = BAGS
 
     def __init__(self, folder):
         super().__init__(folder)

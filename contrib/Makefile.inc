@@ -1,0 +1,14 @@
+EXTRA_PROGRAMS = contrib/benchmarks/balance contrib/benchmarks/planning
+contrib_benchmarks_balance_LDADD = librunner.la
+contrib_benchmarks_balance_LDFLAGS = -Wl,--wrap=pool_run
+contrib_benchmarks_planning_LDADD = libplacement.la
+CLEANFILES += $(EXTRA_PROGRAMS)
+
+EXTRA_DIST += contrib/cluster contrib/convert_weights.py contrib/demo contrib/guest contrib/lib \
+	contrib/lint contrib/python-env contrib/test contrib/test-trixie \
+	contrib/benchmarks/hook_timer.c contrib/benchmarks/overhead \
+	contrib/benchmarks/peers.py contrib/benchmarks/runtimes.py contrib/benchmarks/cores.py
+
+print-lint-flags:
+	$(info $(DEFS) -I$(top_builddir) $(AM_CPPFLAGS) $(AM_CFLAGS))
+.PHONY: print-lint-flags

@@ -1,0 +1,99 @@
+"""What the peers are given to run, cut from the reference networks.
+
+A detector's core leaves out top-k, NMS, ROIAlign and pasting, which dlbench's time includes, so
+the comparison favours the peers.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor
+
+Tensors = dict[str, Any]
+
+
+@dataclass
+class Core:
+    module: Any
+    arguments: tuple[Tensor, ...]
+    output: str | None  # dlbench's name for the module's first output
+    calls: int = 1  # for one query
+    exportable: bool = True
+    channels_first: bool = False  # of that output
+
+
+class Wrapped(torch.nn.Module):  # type: ignore[misc]
+    def __init__(self, owner: object, function: Callable[..., object]) -> None:
+        super().__init__()
+        self.owner, self.function = owner, function
+
+    def forward(self, *arguments: Tensor) -> object:
+        return self.function(*arguments)
+
+
+def rcnn(model: Any, pixels: Tensor, config: Tensors) -> Core:
+    heads, width = model.roi_heads, config["pyramid_size"]
+    region = getattr(heads, "mask_head", None) or getattr(heads, "keypoint_head", None)
+
+    def run(pixels: Tensor, boxes: Tensor, regions: Tensor | None = None) -> list[Tensor]:
+        levels = model.backbone(pixels)
+        logits, deltas = model.proposal_generator.rpn_head(list(levels.values()))
+        outputs = [*logits, *deltas, *heads.box_predictor(heads.box_head(boxes))]
+        if region:
+            outputs.append(region.layers(regions))
+        if hasattr(model, "sem_seg_head"):
+            outputs.append(model.sem_seg_head.layers(levels))
+        return outputs
+
+    arguments = [pixels, torch.rand(config["proposals"], width, 7, 7)]
+    if region:
+        arguments.append(torch.rand(config["detections"], width, 14, 14))
+    return Core(Wrapped(model, run), tuple(arguments), "logits_0", channels_first=True)
+
+
+def retinanet(model: Any, pixels: Tensor) -> Core:
+    def run(pixels: Tensor) -> list[Tensor]:
+        levels = list(model.backbone(pixels).values())
+        if not hasattr(model.head, "classification_head"):
+            logits, deltas = model.head(levels)
+            return [*logits, *deltas]
+        classes, boxes = model.head.classification_head, model.head.regression_head
+        logits = [classes.cls_logits(classes.conv(level)) for level in levels]
+        return logits + [boxes.bbox_reg(boxes.conv(level)) for level in levels]
+
+    return Core(Wrapped(model, run), (pixels,), "logits_0", channels_first=True)
+
+
+def dlrm(reference: Any, arguments: tuple[Tensor, ...]) -> Core:
+    """torchrec's jagged tensors do not export, so its bags are called directly."""
+    model = reference.model
+
+    def run(dense: Tensor, sparse: Tensor) -> Tensor:
+        tables = model.sparse_arch.embedding_bag_collection.embedding_bags.values()
+        bags = zip(tables, sparse[0].split(reference.bags, dim=1), strict=True)
+        sums = [table.weight[bag % len(table.weight)].sum(1) for table, bag in bags]
+        crossed = model.inter_arch.crossnet(torch.cat([model.dense_arch(dense[0]), *sums], dim=1))
+        return model.over_arch(crossed).sigmoid()[None]
+
+    return Core(Wrapped(model, run), arguments, "probabilities")
+
+
+def core_of(workload: str, reference: Any, inputs: Tensors, ours: Tensors) -> Core:
+    arguments, config = reference.arguments(ours | inputs), reference.config
+    if workload.endswith("retinanet"):
+        return retinanet(reference.model, arguments[0])
+    if workload.startswith("d2-"):
+        return rcnn(reference.model, arguments[0], config)
+    if workload == "3d-unet":
+        side = config["window"]
+        windows = torch.tensor([2 * size // side - 1 for size in config["volume"]]).prod()
+        window = arguments[0][..., :side, :side, :side].contiguous()
+        return Core(reference.model, (window,), None, calls=int(windows))
+    if workload == "dlrm-v2":
+        return dlrm(reference, arguments)
+    if workload in ("whisper", "llama3.1-8b"):
+        generate = Wrapped(reference, lambda prompt: reference(prompt)["logits"])
+        return Core(generate, arguments, "logits", exportable=False)
+    return Core(reference, arguments, "logits")

@@ -1,0 +1,127 @@
+"""Times dlbench and its peers in turn, on the same cores, weights and inputs.
+
+Prints the median, over the rounds, of dlbench's throughput over each peer's in that round. Run it
+with the Python of contrib/python-env, on a quiet machine.
+"""
+
+import argparse
+import importlib
+import json
+import os
+import statistics
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import runtimes
+import torch
+from cores import Core, core_of
+
+sys.path.append(str(Path(__file__).resolve().parents[2] / "tests/reference"))
+harness, networks = map(importlib.import_module, ("harness", "networks"))
+
+PEERS = ["onnxruntime", "openvino", "pytorch"]
+
+
+def start_peers(core: Core, models: list[Path], cpus: list[int], wanted: list[str]) -> dict[str, runtimes.Call]:
+    peers = {}
+    if "onnxruntime" in wanted:
+        for path, name in zip(models, ("onnxruntime", "onnxruntime-fused"), strict=False):
+            peers[name] = runtimes.onnx_runtime(core, path, cpus)
+    if "openvino" in wanted and models:
+        peers["openvino"] = runtimes.open_vino(core, models[0], cpus)
+    if "pytorch" in wanted:
+        peers["pytorch"] = runtimes.pytorch(core, frozen=core.exportable)
+    return peers
+
+
+def check_outputs(core: Core, peers: dict[str, runtimes.Call], ours: dict[str, Any]) -> None:
+    """Also warms the peers up. Where dlbench has no such output, they must agree with PyTorch."""
+    expected = ours[core.output] if core.output else runtimes.pytorch(core, frozen=False)()
+    for name, call in peers.items():
+        theirs = np.moveaxis(call(), 1, -1) if core.channels_first else call()
+        error = np.abs(theirs - expected).max() / np.abs(expected).max()
+        if not error <= harness.TOLERANCE:
+            sys.exit(f"{name} differs by {error:.1e} of the largest value")
+        if name == "pytorch" and core.exportable:
+            call()  # it optimises on its second run
+
+
+def calls_per_second(call: runtimes.Call, seconds: float) -> float:
+    start, count = time.perf_counter(), 0
+    while count == 0 or time.perf_counter() - start < seconds:
+        call()
+        count += 1
+    return count / (time.perf_counter() - start)
+
+
+def race(workload: str, core: Core, peers: dict[str, runtimes.Call], threads: int, options: list[str], arguments: argparse.Namespace) -> None:
+    rates: dict[str, list[float]] = {name: [] for name in ("dlbench", *peers)}
+    words = ["run", "--workload", workload, *options, "--threads", threads, "--repeats", 1, "--json"]
+    for _ in range(arguments.rounds):
+        record = json.loads(harness.dlbench(*words, "--duration", arguments.duration))
+        if not record["valid"]:
+            sys.exit(f"dlbench's run is invalid: {record['invalid_reasons']}")
+        rates["dlbench"].append(record["result"]["throughput"])
+        for name, call in peers.items():
+            rates[name].append(calls_per_second(call, arguments.duration) * arguments.batch / core.calls)
+    ours = np.array(rates.pop("dlbench"))
+    ratios = [f"{name} {statistics.median(ours / theirs):.2f}x" for name, theirs in rates.items()]
+    weights = record["workload"]["weights"]
+    print(
+        f"{workload}, batch {arguments.batch}, {threads} threads: {statistics.median(ours):.4g}/s;",
+        f"over {', '.join(ratios)}; peak {record['measurement']['peak_memory_bytes'] / 1e6:.0f} MB,",
+        f"prepared {weights['prepared_bytes'] / 1e6:.0f} MB, FP32 {weights['parameters'] * 4 / 1e6:.0f} MB",
+        flush=True,
+    )
+
+
+def benchmark(workload: str, folder: Path, arguments: argparse.Namespace) -> None:
+    sizes = [f"--set={setting}" for setting in arguments.set]
+    options = [*sizes, f"--batch={arguments.batch}", f"--kernels={arguments.kernels}"]
+    harness.dlbench("export", "--workload", workload, "--output", folder, *sizes)
+    inputs = {
+        name: values[np.arange(arguments.batch) % len(values)]
+        for name, values in harness.read_folder(folder).items()
+    }
+    ours = harness.infer(workload, *options, inputs=inputs)
+    reference = networks.load_reference(workload, folder)
+    core = core_of(workload, reference, inputs, ours)
+    models = [runtimes.export(core, folder)] if core.exportable else []
+    if workload == "bert":
+        models.append(runtimes.fuse_transformer(models[0], reference.config))
+    allowed = os.sched_getaffinity(0)
+    for threads in arguments.threads:
+        plan = json.loads(harness.dlbench("plan", "--threads", threads, "--json"))
+        cpus = plan["tasks"][0]["thread_cpus"]
+        os.sched_setaffinity(0, cpus)
+        torch.set_num_threads(threads)
+        peers = start_peers(core, models, cpus, arguments.peers)
+        check_outputs(core, peers, ours)
+        race(workload, core, peers, threads, options, arguments)
+        peers.clear()
+        os.sched_setaffinity(0, allowed)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("workloads", nargs="*", default=["resnet50", "bert"])
+    parser.add_argument("--threads", type=int, nargs="+", default=[1, 2])
+    parser.add_argument("--peers", nargs="+", choices=PEERS, default=PEERS)
+    parser.add_argument("--batch", type=int, default=1)
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--duration", type=float, default=1, help="seconds for each turn")
+    parser.add_argument("--kernels", default="auto")
+    parser.add_argument("--set", action="append", default=[], metavar="SIZE=VALUE")
+    arguments = parser.parse_args()
+    for workload in arguments.workloads:
+        with tempfile.TemporaryDirectory() as scratch, torch.no_grad():
+            os.environ["DLBENCH_JOURNAL_DIR"] = scratch
+            benchmark(workload, Path(scratch) / "model", arguments)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,13 @@
+pages = man/dlbench.1 man/dlbench.conf.5 man/dlbench-record.5 man/dlbench-workloads.7 \
+	man/dlbench-performance.7 man/dlbench-architecture.7 man/spank_dlbench.8
+EXTRA_DIST += $(pages:=.md)
+
+if HAVE_PAGES
+dist_man_MANS = $(pages)
+MAINTAINERCLEANFILES = $(pages)
+
+$(pages): %: %.md
+	$(AM_V_GEN)$(MKDIR_P) man && page=$(@F) && $(LOWDOWN) -s -tman --out-no-smarty \
+		-M "title=$${page%.*}" -M "section=$${page##*.}" -M "source=$(PACKAGE_STRING)" \
+		-o $@ $(srcdir)/$@.md
+endif

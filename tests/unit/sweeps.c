@@ -1,0 +1,280 @@
+/* A kernel set against textbook loops in double precision. */
+#include "tests/unit/sweeps.h"
+
+#include "kernels/attention.h"
+#include "kernels/boxes.h"
+#include "kernels/convolution.h"
+#include "spank/util/half.h"
+#include "spank/util/numbers.h"
+#include "tests/unit/expect.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static const struct kernel_set *kernels;
+
+static double activated(double x, enum activation activation)
+{
+    const double results[] = {x,
+                              fmax(0, x),
+                              x / 2 * (1 + erf(x / sqrt(2))),
+                              x / (1 + exp(-x)),
+                              1 / (1 + exp(-x)),
+                              fmax(x, x / 100)};
+    return results[activation];
+}
+
+static struct machine random_machine(void)
+{
+    return (struct machine){kernels, (size_t)1024 << pick(4, 11), pick(0, 1) ? 1 : pick(2, 70)};
+}
+
+static double textbook_sum(const struct convolution *convolution, const float *input,
+                           const float *filter, size_t pixel)
+{
+    const struct window *window = &convolution->window;
+    long at[AXES];
+    for (int axis = WIDTH; axis >= DEPTH; pixel /= window->output[axis--])
+        at[axis] = (long)(pixel % window->output[axis] * window->stride[axis]) -
+                   (long)window->padding[axis];
+    double sum = 0;
+    for (size_t c = 0; c < convolution_fan_in(convolution); c++)
+        for (long z = at[DEPTH]; z < at[DEPTH] + (long)window->kernel[DEPTH]; z++)
+            for (long y = at[HEIGHT]; y < at[HEIGHT] + (long)window->kernel[HEIGHT]; y++)
+                for (long x = at[WIDTH]; x < at[WIDTH] + (long)window->kernel[WIDTH];
+                     x++, filter++) {
+                    const long d = (long)window->input[DEPTH], h = (long)window->input[HEIGHT],
+                               w = (long)window->input[WIDTH];
+                    if (z >= 0 && z < d && y >= 0 && y < h && x >= 0 && x < w)
+                        sum += (double)*filter * input[((((long)pixel * d + z) * h + y) * w + x) *
+                                                           convolution->in_channels +
+                                                       c];
+                }
+    return sum;
+}
+
+static void check_convolution(struct convolution convolution,
+                              const struct algorithm *expected_algorithm)
+{
+    struct window *window = &convolution.window;
+    for (int axis = 0; axis < AXES; axis++)
+        window->output[axis] =
+            (window->input[axis] + 2 * window->padding[axis] - window->kernel[axis]) /
+                window->stride[axis] +
+            1;
+    struct machine machine = random_machine();
+    enum activation activation =
+        (enum activation)pick(0, expected_algorithm ? ACTIVATION_RELU : ACTIVATION_LEAKY);
+    convolution_plan(&convolution, activation, &machine);
+    holds(!expected_algorithm || convolution.algorithm == expected_algorithm);
+
+    size_t size = convolution_filter_size(&convolution), channels = convolution.out_channels;
+    size_t count = window->batch * volume(window->output) * channels;
+    float *input = random_floats(window->batch * volume(window->input) * convolution.in_channels);
+    float *filters = random_floats(size * channels), *bias = random_floats(channels),
+          *addend = random_floats(count);
+    char *packed = calloc(convolution_packed_bytes(&convolution), 1);
+    float *scratch = random_floats(convolution.scratch_bytes / sizeof(float));
+    struct convolution_data data = {
+        input,
+        packed,
+        random_floats(count),
+        random_floats(convolution.workspace_floats),
+        {pick(0, 1) ? bias : NULL, pick(0, 1) ? addend : NULL, activation}};
+    for (size_t i = 0; convolution.bfloat && i < size * channels; i++)
+        filters[i] = float_from_bfloat(bfloat_from_float(filters[i]));
+    for (size_t channel = 0; channel < channels; channel++)
+        convolution_pack(&convolution, channel, filters + channel * size, packed);
+    for (size_t task = 0; task < convolution.first_tasks; task++)
+        convolution.algorithm->run_first(&convolution, &data, task, scratch);
+    for (size_t task = convolution.tasks; task-- > 0;)
+        convolution.algorithm->run(&convolution, &data, task, scratch);
+
+    for (size_t i = 0; i < count; i++) {
+        size_t group = convolution.group_width ? i % channels / convolution.group_width : 0;
+        double sum = textbook_sum(&convolution, input + group * convolution.group_width,
+                                  filters + i % channels * size, i / channels);
+        sum += (data.epilogue.bias ? bias[i % channels] : 0.0) +
+               (data.epilogue.addend ? addend[i] : 0.0);
+        check(fabs(data.output[i] - activated(sum, activation)) < 3e-5 * sqrt((double)size),
+              "%s %s, %zu to %zu channels, kernel %zu: value %zu is %g, not %g", kernels->name,
+              convolution.algorithm->name, convolution.in_channels, channels, window->kernel[WIDTH],
+              i, data.output[i], activated(sum, activation));
+    }
+    void *owned[] = {input, filters, bias, addend, packed, scratch, data.output, data.workspace};
+    for (size_t i = 0; i < COUNT_OF(owned); i++)
+        free(owned[i]);
+}
+
+static struct convolution product_of(size_t rows, size_t depth, size_t columns)
+{
+    return (struct convolution){.window = {1, {1, 1, rows}, {0}, {1, 1, 1}, {1, 1, 1}, {0}},
+                                .in_channels = depth,
+                                .out_channels = columns,
+                                .bfloat = pick(0, 2) == 0};
+}
+
+static void sweep_products(void)
+{
+    for (size_t rows = 1; rows <= 13; rows++)
+        for (size_t columns = 1; columns <= 130; columns += pick(1, 5))
+            check_convolution(product_of(rows, pick(1, 9), columns), NULL);
+    for (int round = 0; round < 8; round++)
+        check_convolution(product_of(pick(1, 120), pick(300, 900), pick(1, 90)), NULL);
+}
+
+static void sweep_windows(void)
+{
+    for (int round = 0; round < 80; round++) {
+        struct convolution convolution =
+            product_of(1, pick(0, 1) ? pick(1, 5) : pick(14, 40), pick(1, 40));
+        struct window *window = &convolution.window;
+        window->batch = pick(1, 2);
+        convolution.bfloat = false;
+        if (round % 4 == 0) {
+            convolution.in_channels = convolution.out_channels = 32 * pick(1, 2);
+            convolution.group_width = 1 << pick(1, 5);
+        }
+        for (size_t axis = pick(DEPTH, WIDTH); axis < AXES; axis++) {
+            window->kernel[axis] = pick(1, axis == WIDTH ? 7 : 3);
+            window->stride[axis] = pick(1, 2);
+            window->padding[axis] = pick(0, window->kernel[axis] / 2);
+            window->input[axis] = pick(window->kernel[axis] - 2 * window->padding[axis] + 1, 9);
+        }
+        check_convolution(convolution, NULL);
+    }
+}
+
+static void sweep_winograd(void)
+{
+    for (int round = 0; kernels->winograd_input && round < 24; round++) {
+        size_t slices = round % 4 ? 1 : 3, group = round % 4 == 1 ? 1 << pick(2, 5) : 0;
+        check_convolution((struct convolution){.window = {pick(1, 2),
+                                                          {slices, pick(9, 22), pick(9, 22)},
+                                                          {0},
+                                                          {slices, 3, 3},
+                                                          {1, 1, 1},
+                                                          {slices / 2, 1, 1}},
+                                               .in_channels = group ? 64 : 16 * pick(1, 2),
+                                               .out_channels = group ? 64 : 16 * pick(1, 5),
+                                               .group_width = group},
+                          &algorithm_winograd);
+    }
+}
+
+static void sweep_rows(void)
+{
+    for (size_t count = 1; count < 70; count++) {
+        float *x = random_floats(count), *gain = random_floats(count), *bias = random_floats(count),
+              *y = random_floats(count);
+        double mean = 0, variance = 0, total = 0;
+        for (size_t i = 0; i < count; i++) {
+            x[i] *= (float)count / 4;
+            mean += x[i] / (double)count;
+            total += exp(3.0 * x[i]);
+        }
+        for (size_t i = 0; i < count; i++)
+            variance += pow(x[i] - mean, 2) / (double)count;
+        kernels->rows->activate(x, y, count, ACTIVATION_GELU);
+        for (size_t i = 0; i < count; i++)
+            near(y[i], activated(x[i], ACTIVATION_GELU), 2e-6);
+        kernels->rows->layer_norm(x, y, count, gain, bias, 1e-5F);
+        for (size_t i = 0; i < count; i++)
+            near(y[i], ((x[i] - mean) / sqrt(variance + 1e-5) * gain[i] + bias[i]), 1e-5);
+        kernels->rows->maximum(x, gain, y, count);
+        for (size_t i = 0; i < count; i++)
+            holds(y[i] == fmaxf(x[i], gain[i]));
+        kernels->rows->add(x, (const float[70]){0}, y, count);
+        kernels->rows->softmax(y, count, 3);
+        for (size_t i = 0; i < count; i++)
+            near(y[i], (exp(3.0 * x[i]) / total), 2e-6);
+        free(x), free(y), free(gain), free(bias);
+    }
+}
+
+static double textbook_attention(const struct attention *attention,
+                                 const struct attention_data *data, size_t at)
+{
+    size_t size = attention->head_size, width = attention->heads * size, row = at / width;
+    size_t head = at % width / size, first = row / attention->queries * attention->keys;
+    size_t shared = head / (attention->heads / attention->key_heads),
+           keys = attention->causal ? data->first_position + row % attention->queries + 1
+                                    : attention->keys;
+    double total = 0, sum = 0;
+    for (size_t key = first; key < first + keys; key++) {
+        size_t memory = (key * attention->key_heads + shared) * size;
+        double score = 0;
+        for (size_t i = 0; i < size; i++)
+            score += (double)data->query[row * width + head * size + i] * data->key[memory + i];
+        double weight = data->mask && !data->mask[key] ? 0 : exp(score / sqrt((double)size));
+        total += weight;
+        sum += weight * data->value[memory + at % size];
+    }
+    return sum / total;
+}
+
+static void sweep_attention(void)
+{
+    for (int round = 0; round < 20; round++) {
+        struct attention attention = {.batch = pick(1, 2),
+                                      .queries = round % 3 ? pick(1, 60) : 1,
+                                      .keys = pick(1, 90),
+                                      .key_heads = pick(1, 3),
+                                      .head_size = pick(1, round ? 24 : 80)};
+        attention.heads = attention.key_heads * pick(1, 2);
+        attention.causal = attention.keys >= attention.queries && pick(0, 1);
+        struct machine machine = random_machine();
+        attention_plan(&attention, &machine);
+        size_t width = attention.heads * attention.head_size,
+               count = attention.batch * attention.queries * width;
+        int32_t mask[180];
+        for (size_t i = 0; i < COUNT_OF(mask); i++)
+            mask[i] = i % attention.keys == 0 || pick(0, 2);
+        float *query = random_floats(count),
+              *scratch = random_floats(attention.scratch_bytes / sizeof(float));
+        float *key = random_floats(attention.batch * attention.keys * width);
+        float *value = random_floats(attention.batch * attention.keys * width);
+        struct attention_data data = {
+            .query = query,
+            .key = key,
+            .value = value,
+            .mask = round % 2 ? mask : NULL,
+            .output = random_floats(count),
+            .first_position = attention.causal ? pick(0, attention.keys - attention.queries) : 0};
+        for (size_t task = 0; task < attention.tasks; task++)
+            attention_run(&attention, &data, task, scratch);
+        for (size_t i = 0; i < count; i++)
+            near(data.output[i], textbook_attention(&attention, &data, i), 1e-5);
+        free(query), free(key), free(value), free(scratch), free(data.output);
+    }
+}
+
+static void sweep_shortlists(void)
+{
+    for (int round = 0; round < 100; round++) {
+        float values[300];
+        struct ranked items[40];
+        struct shortlist list = {items, 0, pick(1, COUNT_OF(items))};
+        size_t count = pick(1, COUNT_OF(values)), found = 0;
+        for (size_t i = 0; i < count; i++)
+            values[i] = (float)pick(0, 30); /* with many ties */
+        shortlist_scan(&list, kernels, values, 0, count, 10);
+        shortlist_sort(&list);
+        for (int value = 30; value > 10; value--)
+            for (size_t i = 0; i < count && found < list.capacity; i++)
+                if (values[i] == (float)value)
+                    holds(items[found++].index == i);
+        holds(list.count == found);
+    }
+}
+
+const struct sweep sweeps[SWEEP_COUNT] = {
+    {"products", sweep_products}, {"windows", sweep_windows},     {"winograd", sweep_winograd},
+    {"rows", sweep_rows},         {"attention", sweep_attention}, {"shortlists", sweep_shortlists},
+};
+
+void sweep_run(const struct sweep *sweep, const struct kernel_set *set)
+{
+    kernels = set;
+    sweep->run();
+}
