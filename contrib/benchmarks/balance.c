@@ -25,7 +25,7 @@ static double replay(const double *seconds, size_t tasks)
     double busy[MOST_THREADS] = {0}, span = 0;
     for (size_t i = 0; i < threads; i++)
         next[i] = share_start(tasks, threads, i);
-    for (size_t left = tasks; left > 0;) {
+    for (size_t left = tasks; left > 0 && threads > 0;) {
         size_t first = 0;
         for (size_t i = 0; i < threads; i++)
             first = busy[i] < busy[first] ? i : first;

@@ -61,7 +61,7 @@ def retinanet(model: Any, pixels: Tensor) -> Core:
             return [*logits, *deltas]
         classes, boxes = model.head.classification_head, model.head.regression_head
         logits = [classes.cls_logits(classes.conv(level)) for level in levels]
-        return logits + [boxes.bbox_reg(boxes.conv(level)) for level in levels]
+        return [*logits, *(boxes.bbox_reg(boxes.conv(level)) for level in levels)]
 
     return Core(Wrapped(model, run), (pixels,), "logits_0", channels_first=True)
 

@@ -26,7 +26,9 @@ harness, networks = map(importlib.import_module, ("harness", "networks"))
 PEERS = ["onnxruntime", "openvino", "pytorch"]
 
 
-def start_peers(core: Core, models: list[Path], cpus: list[int], wanted: list[str]) -> dict[str, runtimes.Call]:
+def start_peers(
+    core: Core, models: list[Path], cpus: list[int], wanted: list[str]
+) -> dict[str, runtimes.Call]:
     peers = {}
     if "onnxruntime" in wanted:
         for path, name in zip(models, ("onnxruntime", "onnxruntime-fused"), strict=False):
@@ -58,23 +60,43 @@ def calls_per_second(call: runtimes.Call, seconds: float) -> float:
     return count / (time.perf_counter() - start)
 
 
-def race(workload: str, core: Core, peers: dict[str, runtimes.Call], threads: int, options: list[str], arguments: argparse.Namespace) -> None:
+def race(
+    workload: str,
+    core: Core,
+    peers: dict[str, runtimes.Call],
+    threads: int,
+    options: list[str],
+    arguments: argparse.Namespace,
+) -> None:
     rates: dict[str, list[float]] = {name: [] for name in ("dlbench", *peers)}
-    words = ["run", "--workload", workload, *options, "--threads", threads, "--repeats", 1, "--json"]
+    words = [
+        "run",
+        "--workload",
+        workload,
+        *options,
+        "--threads",
+        threads,
+        "--repeats",
+        1,
+        "--json",
+    ]
     for _ in range(arguments.rounds):
         record = json.loads(harness.dlbench(*words, "--duration", arguments.duration))
         if not record["valid"]:
             sys.exit(f"dlbench's run is invalid: {record['invalid_reasons']}")
         rates["dlbench"].append(record["result"]["throughput"])
         for name, call in peers.items():
-            rates[name].append(calls_per_second(call, arguments.duration) * arguments.batch / core.calls)
+            rates[name].append(
+                calls_per_second(call, arguments.duration) * arguments.batch / core.calls
+            )
     ours = np.array(rates.pop("dlbench"))
     ratios = [f"{name} {statistics.median(ours / theirs):.2f}x" for name, theirs in rates.items()]
-    weights = record["workload"]["weights"]
+    weights, peak = record["workload"]["weights"], record["measurement"]["peak_memory_bytes"]
+    prepared, plain = weights["prepared_bytes"], 4 * weights["parameters"]
     print(
-        f"{workload}, batch {arguments.batch}, {threads} threads: {statistics.median(ours):.4g}/s;",
-        f"over {', '.join(ratios)}; peak {record['measurement']['peak_memory_bytes'] / 1e6:.0f} MB,",
-        f"prepared {weights['prepared_bytes'] / 1e6:.0f} MB, FP32 {weights['parameters'] * 4 / 1e6:.0f} MB",
+        f"{workload}, batch {arguments.batch}, {threads} threads:",
+        f"{statistics.median(ours):.4g}/s; over {', '.join(ratios)};",
+        f"peak {peak / 1e6:.0f} MB, prepared {prepared / 1e6:.0f} MB, FP32 {plain / 1e6:.0f} MB",
         flush=True,
     )
 

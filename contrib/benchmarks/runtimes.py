@@ -17,12 +17,21 @@ Call = Callable[[], Any]
 def export(core: Core, folder: Path) -> Path:
     path = folder / "model.onnx"
     names = [f"input_{i}" for i in range(len(core.arguments))]
-    torch.onnx.export(core.module.eval(), core.arguments, str(path), input_names=names, opset_version=17, dynamo=False)
+    torch.onnx.export(
+        core.module.eval(),
+        core.arguments,
+        str(path),
+        input_names=names,
+        opset_version=17,
+        dynamo=False,
+    )
     return path
 
 
 def fuse_transformer(path: Path, config: dict[str, Any]) -> Path:
-    model = optimizer.optimize_model(str(path), "bert", config["num_attention_heads"], config["hidden_size"], opt_level=0)
+    model = optimizer.optimize_model(
+        str(path), "bert", config["num_attention_heads"], config["hidden_size"], opt_level=0
+    )
     fused = path.with_name("fused.onnx")
     model.save_model_to_file(str(fused))
     return fused
@@ -52,7 +61,10 @@ def open_vino(core: Core, path: Path, cpus: list[int]) -> Call:
         "ENABLE_CPU_PINNING": True,
     }
     model = openvino.Core().compile_model(path, "CPU", settings)
-    request, feed = model.create_infer_request(), feed_of(core, [given.any_name for given in model.inputs])
+    request, feed = (
+        model.create_infer_request(),
+        feed_of(core, [given.any_name for given in model.inputs]),
+    )
     return lambda: request.infer(feed, share_inputs=True, share_outputs=True)[0]
 
 
@@ -60,7 +72,9 @@ def pytorch(core: Core, frozen: bool) -> Call:
     """Eager, or traced and frozen with weights packed for oneDNN."""
     module = core.module.eval()
     if frozen:
-        module = torch.jit.optimize_for_inference(torch.jit.trace(module, core.arguments, check_trace=False, strict=False))
+        module = torch.jit.optimize_for_inference(
+            torch.jit.trace(module, core.arguments, check_trace=False, strict=False)
+        )
 
     def call() -> object:
         output = module(*core.arguments)

@@ -90,7 +90,7 @@ static double read_item(const struct header *header, const unsigned char *item)
     }
     if (header->kind == 'f')
         return bytes == 4 ? float_from_bits((uint32_t)bits) : float_from_half((uint16_t)bits);
-    uint64_t sign = header->kind == 'i' ? (uint64_t)1 << (8 * bytes - 1) : 0;
+    uint64_t sign = header->kind == 'i' ? (uint64_t)1 << (8 * bytes - 1) % 64 : 0;
     return (double)(int64_t)((bits ^ sign) - sign);
 }
 
@@ -106,7 +106,7 @@ static int convert(const struct header *header, const unsigned char *items, stru
                    struct error *error)
 {
     size_t count = array_count(array);
-    if (!(array->data = malloc((count + 1) * sizeof(float))))
+    if (!(array->data = calloc(larger(count, 1), sizeof(float))))
         return fail_memory(error);
     for (size_t i = 0; i < count; i++) {
         size_t stored = header->fortran_order ? fortran_index(array, i) : i;

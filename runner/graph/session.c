@@ -43,20 +43,23 @@ void *session_data(const struct session *session, const struct tensor *tensor)
 static const struct node *advance(struct session *session, size_t *index)
 {
     const struct graph *graph = session->graph;
-    do {
-        const struct node *done = *index == SIZE_MAX ? NULL : &graph->nodes[*index];
-        ++*index;
-        if (!done || (done->turns && *index == done->loop_end && ++session->turn == done->turns))
-            session->turn = 0;
-        else if (done->turns && *index == done->loop_end)
-            *index = done->loop_start;
+    if (*index == SIZE_MAX)
+        session->turn = 0;
+    while (++*index <= graph->node_count) {
+        const struct node *done = &graph->nodes[*index ? *index - 1 : 0];
+        if (*index && done->turns && *index == done->loop_end) {
+            session->turn = (session->turn + 1) % done->turns;
+            *index = session->turn ? done->loop_start : *index;
+        }
+        const struct node *node = &graph->nodes[*index];
         if (*index == graph->node_count)
-            return NULL;
-        if (graph->nodes[*index].turns && graph->nodes[*index].loop_start == *index &&
-            session->turn == 0)
+            break;
+        if (node->turns && node->loop_start == *index && session->turn == 0)
             session->loop_began = clock_steady();
-    } while (!graph->nodes[*index].operation);
-    return &graph->nodes[*index];
+        if (node->operation)
+            return node;
+    }
+    return NULL;
 }
 
 void session_run(struct session *session)

@@ -29,6 +29,7 @@ struct watch {
     double start;
     struct counters counters;
     double megahertz_sum, samples;
+    size_t turn; /* the thread whose frequency is read next */
     double joules, meter;
     size_t count;
     struct thread threads[];
@@ -91,8 +92,9 @@ int watch_sample(struct watch *watch, struct error *error)
         if (status < 0)
             return fail_memory(error);
     }
-    watch->megahertz_sum +=
-        counters_megahertz(watch->threads[(size_t)watch->samples++ % watch->count].cpu);
+    watch->megahertz_sum += counters_megahertz(watch->threads[watch->turn].cpu);
+    watch->samples++;
+    watch->turn = watch->turn + 1 < watch->count ? watch->turn + 1 : 0;
     double meter = isnan(watch->meter) ? NAN : counters_joules();
     watch->joules += meter < watch->meter ? 0 : meter - watch->meter;
     watch->meter = meter;

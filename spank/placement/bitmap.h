@@ -10,8 +10,10 @@
 /* CPU and node numbers stay below this; the kernel's own limit is 8192. */
 enum { BITMAP_LIMIT = 16384 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `bit` is a name that is declared here. */
 #define for_each_bit(bit, set)                                                                     \
     for (int bit = hwloc_bitmap_first(set); (bit) >= 0; (bit) = hwloc_bitmap_next(set, bit))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Parses "0-3,8". The caller frees the set with hwloc_bitmap_free. */
 hwloc_bitmap_t bitmap_parse(const char *list, struct error *error);

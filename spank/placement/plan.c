@@ -143,8 +143,10 @@ static int plan_unbound(struct plan *plan, const struct plan_scope *scope, struc
         task->thread_cpus = calloc(larger(1, threads), sizeof *task->thread_cpus);
         if (!task->thread_cpus || hwloc_bitmap_copy(task->cpus, scope->cpus) < 0)
             return fail_memory(error);
-        for (task->threads = 0; task->threads < threads; task->threads++)
-            task->thread_cpus[task->threads] = table->cpus[task->threads % table->cpu_count];
+        for (size_t i = 0; i < threads; i++)
+            task->thread_cpus[i] =
+                i < table->cpu_count ? table->cpus[i] : task->thread_cpus[i - table->cpu_count];
+        task->threads = threads;
     }
     return 0;
 }

@@ -86,23 +86,24 @@ static int set(struct settings *settings, const char *key, const char *value, st
     return status < 0 ? fail_within(error, "%s", keys[index]) : 0;
 }
 
-static struct settings *find_section(struct parser *parser, const char *section, const char *key)
+static int find_section(struct parser *parser, const char *section, const char *key,
+                        struct settings **settings)
 {
     char copy[INI_MAX_LINE];
     text_format(copy, sizeof copy, "%s", section);
     char *name = text_trim(copy);
     const size_t length = strlen("partition");
+    *settings = &parser->site;
     if (!*name || strcasecmp(name, "site") == 0)
-        return &parser->site;
+        return 0;
     if (strncasecmp(name, "partition", length) != 0 || !name[length] ||
         !strchr(" \t:", name[length]))
-        refuse(parser->error, "[%s] is not a section; use [site] or [partition NAME]", name);
-    else if (strcasecmp(key, "journal_dir") == 0)
-        refuse(parser->error, "journal_dir holds for the whole site; move it to [site]");
-    else
-        return text_equal(text_trim(name + length + 1), parser->partition) ? &parser->own
-                                                                           : &parser->other;
-    return NULL;
+        return refuse(parser->error, "[%s] is not a section; use [site] or [partition NAME]", name);
+    if (strcasecmp(key, "journal_dir") == 0)
+        return refuse(parser->error, "journal_dir holds for the whole site; move it to [site]");
+    *settings =
+        text_equal(text_trim(name + length + 1), parser->partition) ? &parser->own : &parser->other;
+    return 0;
 }
 
 /* Drops a trailing "# comment" and enclosing quotes, which inih leaves in. */
@@ -124,8 +125,9 @@ static int take_setting(void *context, const char *section, const char *key, con
     struct parser *parser = context;
     char copy[INI_MAX_LINE];
     text_format(copy, sizeof copy, "%s", value);
-    struct settings *settings = find_section(parser, section, key);
-    if (!settings || set(settings, key, plain_value(copy), parser->error) < 0)
+    struct settings *settings;
+    if (find_section(parser, section, key, &settings) < 0 ||
+        set(settings, key, plain_value(copy), parser->error) < 0)
         parser->failed_line = parser->line;
     return !parser->failed_line;
 }

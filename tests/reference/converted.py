@@ -54,7 +54,9 @@ def check_detectron2(tally, scratch):
 
 def check_torchvision(tally, scratch):
     torch.save({"model": exported("retinanet", scratch).model.state_dict()}, scratch / "net.pth")
-    check_same(tally, "a torchvision .pth", "retinanet", converted(scratch / "net.pth"), "detections")
+    check_same(
+        tally, "a torchvision .pth", "retinanet", converted(scratch / "net.pth"), "detections"
+    )
 
 
 def check_shards(tally, scratch):

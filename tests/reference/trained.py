@@ -1,4 +1,4 @@
-"""Trained models from Hugging Face on real inputs, against the libraries that they were made for."""
+"""Trained models from Hugging Face on real inputs, against their own libraries."""
 
 import json
 import subprocess
@@ -47,7 +47,9 @@ def classify(tally, scratch, name, prepare, model):
         ours = infer("resnet50", "--weights", folder, inputs={"pixel_values": pixels.numpy()})
         tally.compare(f"{name} {photograph}", ours["logits"], logits)
         best = answers("resnet50", folder, path)[0]["classes"][0]
-        right = best["index"] == logits.argmax() and (label in best["label"] or "tabby" in best["label"])
+        right = best["index"] == logits.argmax() and (
+            label in best["label"] or "tabby" in best["label"]
+        )
         tally.expect(f"{name} names {path.name}", right, best["label"])
 
 
@@ -71,14 +73,18 @@ def check_transformers_resnet(tally, scratch):
 
 def write_squad(path, context):
     questions = [{"question": question} for question in QUESTIONS]
-    path.write_text(json.dumps({"data": [{"paragraphs": [{"context": context, "qas": questions}]}]}))
+    path.write_text(
+        json.dumps({"data": [{"paragraphs": [{"context": context, "qas": questions}]}]})
+    )
     return path
 
 
 def tokenize(folder):
     tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
     contexts = [CONTEXT] * len(QUESTIONS)
-    return tokenizer(list(QUESTIONS), contexts, padding="max_length", max_length=384, return_tensors="pt")
+    return tokenizer(
+        list(QUESTIONS), contexts, padding="max_length", max_length=384, return_tensors="pt"
+    )
 
 
 def check_distilbert(tally, scratch):
@@ -92,7 +98,9 @@ def check_distilbert(tally, scratch):
     for padding in (0, 60):
         write_squad(path, "Nothing is said in this sentence. " * padding + CONTEXT)
         found = [answer["answer"] for answer in answers("bert", folder, path)]
-        tally.expect(f"{name} answers after {padding} sentences", found == list(QUESTIONS.values()), found)
+        tally.expect(
+            f"{name} answers after {padding} sentences", found == list(QUESTIONS.values()), found
+        )
 
 
 def check_bert_encoder(tally, scratch):
@@ -104,7 +112,10 @@ def check_bert_encoder(tally, scratch):
 
 
 def check_whisper(tally, scratch):
-    name, sentence = "openai/whisper-tiny", "The weather is very nice today, so we will walk to the park."
+    name, sentence = (
+        "openai/whisper-tiny",
+        "The weather is very nice today, so we will walk to the park.",
+    )
     folder, path = download(name), scratch / "speech.wav"
     subprocess.run(["espeak-ng", "-v", "en-us", "-s", "140", "-w", path, sentence], check=True)
     with wave.open(str(path)) as file:
@@ -116,7 +127,9 @@ def check_whisper(tally, scratch):
     tokens = model.generate(features, language="en", task="transcribe", num_beams=1)
     theirs = processor.batch_decode(tokens, skip_special_tokens=True)[0]
     ours = answers("whisper", folder, path)[0]["text"]
-    tally.expect(name, ours.strip() == theirs.strip() and "walk to the park" in ours, f"{ours} |{theirs}")
+    tally.expect(
+        name, ours.strip() == theirs.strip() and "walk to the park" in ours, f"{ours} |{theirs}"
+    )
 
 
 def check_llama(tally, scratch):
@@ -126,14 +139,22 @@ def check_llama(tally, scratch):
     model = transformers.AutoModelForCausalLM.from_pretrained(folder, dtype=torch.float32)
     prompt = tokenizer("A café in Zürich is the best place to", return_tensors="pt").input_ids
     path.write_text(", ".join(map(str, prompt[0].tolist())))
-    theirs = model.generate(prompt, max_new_tokens=32, do_sample=False)[0, prompt.shape[1] :].tolist()
+    theirs = model.generate(prompt, max_new_tokens=32, do_sample=False)[
+        0, prompt.shape[1] :
+    ].tolist()
     theirs = [token for token in theirs if token != tokenizer.eos_token_id]
     ours = answers("llama3.1-8b", folder, path)[0]
-    tally.expect(name, ours == {"tokens": theirs, "text": tokenizer.decode(theirs)}, repr(ours["text"]))
+    tally.expect(
+        name, ours == {"tokens": theirs, "text": tokenizer.decode(theirs)}, repr(ours["text"])
+    )
 
 
 def main():
-    checks = {name.removeprefix("check_"): check for name, check in globals().items() if name.startswith("check_")}
+    checks = {
+        name.removeprefix("check_"): check
+        for name, check in globals().items()
+        if name.startswith("check_")
+    }
     tally = Tally()
     with tempfile.TemporaryDirectory() as scratch, torch.no_grad():
         for name in sys.argv[1:] or checks:

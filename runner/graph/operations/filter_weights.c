@@ -141,7 +141,7 @@ int filter_verify(const struct node *node, const struct session *session,
     const float *addend = session_data(session, node->inputs[FILTER_ADDEND]);
     const float *output = session_data(session, node->outputs[FILTER_OUTPUT]);
     size_t size = convolution_filter_size(convolution), channels = convolution->out_channels;
-    float *weights = malloc(size * sizeof *weights);
+    float *weights = calloc(size, sizeof *weights);
     if (!weights)
         return fail_memory(error);
     /* Winograd's rounding depends on pixels outside the window, so the bound uses them all. */

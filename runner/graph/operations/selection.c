@@ -174,7 +174,7 @@ static void suppress_sample(const struct call *call, size_t sample)
     }
     shortlist_sort(&order);
     struct detection *kept = list_of(call, call->node->outputs[LIST], sample);
-    for (size_t i = 0; i < order.count && count < suppression->most; i++) {
+    for (size_t i = 0; rows && i < order.count && count < suppression->most; i++) {
         size_t index = order.items[i].index;
         const struct detection *candidate =
             list_of(call, lists[index / rows], sample) + index % rows;

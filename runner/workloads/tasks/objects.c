@@ -101,10 +101,10 @@ static json_t *describe_object(const struct samples *outputs, size_t sample, siz
     size_t pixels = 0, bytes = 0, area = 0;
     const unsigned char *mask = row_of(outputs, "masks", sample, row, &pixels);
     const float *points = row_of(outputs, "keypoints", sample, row, &bytes);
-    for (size_t i = 0; i < pixels; i++)
+    for (size_t i = 0; mask && i < pixels; i++)
         area += mask[i];
     json_t *keypoints = points ? json_array() : json_null();
-    for (size_t i = 0; i < bytes / sizeof(float); i += 3)
+    for (size_t i = 0; points && i < bytes / sizeof(float); i += 3)
         keypoints = json_grow(keypoints, list_figures(points + i, 3));
     const struct box *box = &detection->box;
     return json_pack(

@@ -30,21 +30,33 @@ class Whisper(Decoder):
 
     def __init__(self, folder):
         super().__init__(folder)
-        special = dict.fromkeys(["pad_token_id", "bos_token_id", "eos_token_id", "decoder_start_token_id"], 0)
+        special = dict.fromkeys(
+            ["pad_token_id", "bos_token_id", "eos_token_id", "decoder_start_token_id"], 0
+        )
         with torch.device("meta"):
-            model = transformers.WhisperForConditionalGeneration(transformers.WhisperConfig(**self.config, **special))
+            model = transformers.WhisperForConditionalGeneration(
+                transformers.WhisperConfig(**self.config, **special)
+            )
         weights = self.weights()
-        self.model = self.load(model, weights | {"proj_out.weight": weights["model.decoder.embed_tokens.weight"]})
+        self.model = self.load(
+            model, weights | {"proj_out.weight": weights["model.decoder.embed_tokens.weight"]}
+        )
         seconds = self.config["max_source_positions"] // 50
-        self.extractor = transformers.WhisperFeatureExtractor(self.config["num_mel_bins"], chunk_length=seconds)
-        self.prompt = [50258, 50259, 50360, 50364] if self.config["vocab_size"] == 51866 else [1, 2, 3, 4]
+        self.extractor = transformers.WhisperFeatureExtractor(
+            self.config["num_mel_bins"], chunk_length=seconds
+        )
+        self.prompt = (
+            [50258, 50259, 50360, 50364] if self.config["vocab_size"] == 51866 else [1, 2, 3, 4]
+        )
 
     def forward(self, sound):
         mel = self.extractor(sound.numpy(), sampling_rate=16000, return_tensors="pt").input_features
         encoded = self.model.model.encoder(mel)
 
         def step(tokens, cache):
-            return self.model(encoder_outputs=encoded, decoder_input_ids=tokens, past_key_values=cache)
+            return self.model(
+                encoder_outputs=encoded, decoder_input_ids=tokens, past_key_values=cache
+            )
 
         decoded = self.decode(step, torch.tensor([self.prompt] * len(sound)))
         return {"mel": channels_last(mel), "encoded": encoded.last_hidden_state, **decoded}
@@ -66,11 +78,17 @@ class Llama(Decoder):
 
     def __init__(self, folder):
         super().__init__(folder)
-        rope = {key.removeprefix("rope_"): value for key, value in self.config.items() if key.startswith("rope_")}
+        rope = {
+            key.removeprefix("rope_"): value
+            for key, value in self.config.items()
+            if key.startswith("rope_")
+        }
         rope |= {"rope_type": "llama3", "rope_theta": rope.pop("theta")}
         rope["original_max_position_embeddings"] = int(rope["original_max_position_embeddings"])
         sizes = {key: value for key, value in self.config.items() if not key.startswith("rope_")}
-        config = transformers.LlamaConfig(**sizes, rope_parameters=rope, max_position_embeddings=131072)
+        config = transformers.LlamaConfig(
+            **sizes, rope_parameters=rope, max_position_embeddings=131072
+        )
         with torch.device("meta"):
             model = transformers.LlamaForCausalLM(config)
         self.model = self.load(model)
@@ -81,4 +99,7 @@ class Llama(Decoder):
                 model.set_submodule(name, Widened(module))
 
     def forward(self, input_ids):
-        return self.decode(lambda tokens, cache: self.model(tokens, past_key_values=cache, logits_to_keep=1), input_ids)
+        return self.decode(
+            lambda tokens, cache: self.model(tokens, past_key_values=cache, logits_to_keep=1),
+            input_ids,
+        )

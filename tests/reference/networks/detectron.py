@@ -42,7 +42,9 @@ class Detectron(Reference):
             del stage[depth:]
         self.model = self.load(model)
         self.original = config["original_size"]
-        self.size = ResizeShortestEdge.get_output_shape(*self.original, config["min_size"], config["max_size"])
+        self.size = ResizeShortestEdge.get_output_shape(
+            *self.original, config["min_size"], config["max_size"]
+        )
 
     def forward(self, pixel_values):
         self.model.preprocess_image = lambda _: ImageList(pixel_values, [self.size])
@@ -69,7 +71,9 @@ class FasterRcnn(Detectron):
         rpn, heads = self.model.proposal_generator, self.model.roi_heads
         dense, proposed, predicted = map(record_outputs, (rpn.rpn_head, rpn, heads.box_predictor))
         boxes = []  # copied at once, as post-processing scales them in place
-        heads.register_forward_hook(lambda _module, _inputs, out: boxes.append(self.rows(out[0][0])))
+        heads.register_forward_hook(
+            lambda _module, _inputs, out: boxes.append(self.rows(out[0][0]))
+        )
         self.result = self(*self.arguments(inputs))
         proposals = proposed[0][0][0]
         scores = proposals.objectness_logits

@@ -24,7 +24,9 @@ class Dlrm(Reference):
         ]
         bags = EmbeddingBagCollection(tables, device=torch.device("meta"))
         top = [*self.config["top_sizes"], 1]
-        self.model = self.load(DLRM_DCN(bags, 13, bottom, top, 3, self.config["cross_rank"]), weights)
+        self.model = self.load(
+            DLRM_DCN(bags, 13, bottom, top, 3, self.config["cross_rank"]), weights
+        )
 
     def forward(self, dense, sparse):
         pairs = sparse.flatten(0, 1)

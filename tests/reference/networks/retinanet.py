@@ -17,9 +17,13 @@ class RetinaNet(Reference):
         super().__init__(folder)
         config = self.config
         groups, width, side = config["groups"], config["pyramid_size"], config["image_size"]
-        body = torchvision_resnet(config, groups=groups, width_per_group=4, norm_layer=FrozenBatchNorm2d)
+        body = torchvision_resnet(
+            config, groups=groups, width_per_group=4, norm_layer=FrozenBatchNorm2d
+        )
         layers = {"layer2": "0", "layer3": "1", "layer4": "2"}
-        backbone = BackboneWithFPN(body, layers, config["hidden_sizes"][1:], width, LastLevelP6P7(width, width))
+        backbone = BackboneWithFPN(
+            body, layers, config["hidden_sizes"][1:], width, LastLevelP6P7(width, width)
+        )
         model = detection.RetinaNet(
             backbone,
             config["num_classes"],
@@ -39,6 +43,8 @@ class RetinaNet(Reference):
         logits = record_outputs(self.model.head.classification_head.cls_logits)
         deltas = record_outputs(self.model.head.regression_head.bbox_reg)
         result = self(*self.arguments(inputs))
-        boxes = resize_boxes(result["boxes"], [self.config["image_size"]] * 2, self.config["original_size"])
+        boxes = resize_boxes(
+            result["boxes"], [self.config["image_size"]] * 2, self.config["original_size"]
+        )
         rows = detection_rows(boxes, result["scores"], result["labels"], self.config["detections"])
         return [level_outputs(logits, deltas), {"detections": rows}]

@@ -5,7 +5,6 @@ It takes the nodes that dlbench sampled, and checks that they are true neighbour
 
 from collections import Counter
 
-import torch
 from torch.nn import functional
 
 from .base import Reference
@@ -25,7 +24,11 @@ FORWARD = [
     ("paper", "published", "journal"),
     ("paper", "venue", "conference"),
 ]
-RELATIONS = [("paper", "cites", "paper"), *FORWARD, *((b, f"rev_{name}", a) for a, name, b in FORWARD)]
+RELATIONS = [
+    ("paper", "cites", "paper"),
+    *FORWARD,
+    *((b, f"rev_{name}", a) for a, name, b in FORWARD),
+]
 
 
 class Rgat(Reference):
@@ -42,11 +45,15 @@ class Rgat(Reference):
                 first = listed[source]
                 listed[source] += targets[target] * fan_out
                 if targets[target]:
-                    hop.append((source, name, target, targets[target], slice(first, listed[source])))
+                    hop.append(
+                        (source, name, target, targets[target], slice(first, listed[source]))
+                    )
             self.hops.append(hop)
 
     def attend(self, prefix, targets, sources):
-        weight, left, right, bias = (self.tensors[f"{prefix}.{leaf}"] for leaf in ("fc.weight", "attn_l", "attn_r", "bias"))
+        weight, left, right, bias = (
+            self.tensors[f"{prefix}.{leaf}"] for leaf in ("fc.weight", "attn_l", "attn_r", "bias")
+        )
         heads = left.shape[1:]
         targets = functional.linear(targets, weight).view(len(targets), -1, 1, *heads)
         sources = functional.linear(sources, weight).view(*targets.shape[:2], -1, *heads)
@@ -54,7 +61,10 @@ class Rgat(Reference):
         return (scores.softmax(2)[..., None] * sources).sum(2).flatten(2) + bias
 
     def forward(self, *lists):
-        states = {kind: self.tensors[f"graph.{kind}"][nodes] for kind, nodes in zip(LISTS, lists, strict=True)}
+        states = {
+            kind: self.tensors[f"graph.{kind}"][nodes]
+            for kind, nodes in zip(LISTS, lists, strict=True)
+        }
         for layer, hop in enumerate(reversed(self.hops)):
             sums = {}
             for source, name, target, count, sampled in hop:
@@ -62,7 +72,9 @@ class Rgat(Reference):
                 result = self.attend(prefix, states[target][:, :count], states[source][:, sampled])
                 sums[target] = sums.get(target, 0) + result
             states = {kind: functional.leaky_relu(x) for kind, x in sums.items()}
-        return functional.linear(sums["paper"], self.tensors["model.linear.weight"], self.tensors["model.linear.bias"])
+        return functional.linear(
+            sums["paper"], self.tensors["model.linear.weight"], self.tensors["model.linear.bias"]
+        )
 
     def check_sampling(self, nodes):
         for hop in self.hops:
