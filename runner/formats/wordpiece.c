@@ -37,8 +37,7 @@ static int read_pieces(struct wordpiece *wordpiece, char *rest, struct error *er
 {
     wordpiece->lower_case = true;
     while (rest && *rest) {
-        char *piece = strsep(&rest, "\n");
-        piece[strcspn(piece, "\r")] = '\0';
+        const char *piece = text_trim(strsep(&rest, "\n"));
         wordpiece->lower_case &= !isupper((unsigned char)piece[0]);
         if (json_object_set_new_nocheck(wordpiece->ids, piece,
                                         json_integer((json_int_t)wordpiece->size++)) < 0)

@@ -122,6 +122,7 @@ int accounting_parse(char *text, row_visitor *visit, void *context, struct error
     if (!start)
         return refuse(error, "not sacct's output with the columns JobID and Comment; save it with "
                              "sacct -XP -o jobid,user,partition,comment");
+    bool has_rows = start[strspn(start, " -\n")] != '\0', has_jobs = false;
     for (char *next; *start; start = next) {
         next = next_line(start);
         if (!starts_row(start, &layout))
@@ -134,10 +135,16 @@ int accounting_parse(char *text, row_visitor *visit, void *context, struct error
             next[-1] = '\0';
         struct job_row row;
         split_row(start, &layout, &row);
-        if (!strchr(row.cells[COLUMN_JOB], '.') && visit(context, &row, error) < 0)
+        if (strchr(row.cells[COLUMN_JOB], '.'))
+            continue;
+        has_jobs = true;
+        if (visit(context, &row, error) < 0)
             return -1;
     }
-    return 0;
+    return has_rows && !has_jobs
+               ? refuse(error,
+                        "no row has a job id like 12, 12_3 or 12+1; save sacct's output as it is")
+               : 0;
 }
 
 int accounting_query(const char *const *filters, double seconds, row_visitor *visit, void *context,

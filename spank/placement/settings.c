@@ -138,11 +138,8 @@ static char *next_line(char *buffer, int size, void *context)
     struct parser *parser = context;
     if (!parser->rest || parser->failed_line)
         return NULL;
-    char *line = parser->rest, *end = line + strcspn(line, "\r\n");
-    parser->rest = *end ? end + 1 + (end[0] == '\r' && end[1] == '\n') : NULL;
-    *end = '\0';
+    const char *line = text_trim(strsep(&parser->rest, "\n"));
     parser->line++;
-    line = text_trim(line);
     if (text_format(buffer, smaller(size, INI_MAX_LINE), "%s\n", strchr("#;", *line) ? "" : line))
         return buffer;
     refuse(parser->error, "the line is longer than %zu bytes", smaller(size, INI_MAX_LINE) - 2);

@@ -90,6 +90,18 @@ static char *from_utf16(char *data, size_t size)
     return text;
 }
 
+static char *with_plain_line_ends(char *text)
+{
+    char *to = text ? strchr(text, '\r') : NULL;
+    for (const char *from = to; to && (*to = *from) != '\0'; from++, to++) {
+        if (*to == '\r') {
+            *to = '\n';
+            from += from[1] == '\n';
+        }
+    }
+    return text;
+}
+
 /* Takes over `data`. */
 static char *as_text(char *data, size_t size, const char *path, struct error *error)
 {
@@ -98,7 +110,7 @@ static char *as_text(char *data, size_t size, const char *path, struct error *er
         if (!text)
             refuse(error, "%s: damaged UTF-16; save it as UTF-8", path);
         free(data);
-        return text;
+        return with_plain_line_ends(text);
     }
     if (strlen(data) != size) {
         refuse(error, "%s: holds NUL bytes, so it is not text; save it as UTF-8", path);
@@ -107,7 +119,7 @@ static char *as_text(char *data, size_t size, const char *path, struct error *er
     }
     if (text_starts_with(data, "\xef\xbb\xbf"))
         memmove(data, data + 3, size - 2);
-    return data;
+    return with_plain_line_ends(data);
 }
 
 char *file_read_text(const char *path, size_t limit, struct error *error)

@@ -11,7 +11,7 @@
 int file_open(const char *path, size_t *size, struct error *error);
 /* The terminated contents, for the caller to free. `size` may be NULL. */
 char *file_read(const char *path, size_t limit, size_t *size, struct error *error);
-/* As file_read, in UTF-8 without a byte order mark whichever way an editor saved it. */
+/* As file_read, in UTF-8 with LF and no byte order mark, whichever way an editor saved it. */
 char *file_read_text(const char *path, size_t limit, struct error *error);
 /* The same, but it may wait on a pipe, and "-" is standard input. */
 char *file_read_stream(const char *path, size_t limit, struct error *error);

@@ -51,5 +51,7 @@ TEXT
 @test "output without comments says how to save it" {
     printf 'JobID|State\n1|COMPLETED\n' >states
     refuses 'states: not sacct' dlbench audit states
+    printf 'JobID,Comment\n1.0,x\n' >spreadsheet
+    refuses 'no row has a job id' dlbench audit spreadsheet
     refuses 'filters go to sacct' dlbench audit saved --user u1
 }

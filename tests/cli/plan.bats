@@ -86,6 +86,13 @@ notes() {
     "$BUILD/tests/unit/placement.test" "$SHARED"/topologies/*.xml
 }
 
+@test "an XML file with Windows line ends" {
+    recorded epyc7401-8numa
+    sed 's/$/\r/' "$machine" >windows.xml
+    machine=windows.xml
+    gives '0-2@0' --threads 3
+}
+
 @test "interleaved CPU numbers" {
     recorded westmere-2s-interleaved
     gives '0,2,4,6,8,10@0 1,3,5,7,9,11@1' --tasks 2
