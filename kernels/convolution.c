@@ -4,31 +4,9 @@
 
 enum { TASKS_PER_THREAD = 8 };
 
-static size_t winograd_tiles(const struct window *window)
-{
-    return window->batch * window->output[DEPTH] *
-           divide_up(window->output[HEIGHT], WINOGRAD_OUTPUT) *
-           divide_up(window->output[WIDTH], WINOGRAD_OUTPUT);
-}
-
-static bool suits_winograd(const struct convolution *convolution, enum activation activation)
-{
-    /* Its weights are four times as large; with few tiles, reading them costs what it saves. */
-    const size_t fewest_tiles = 9, fewest_channels = 16;
-    const struct window *window = &convolution->window;
-    size_t lanes = convolution->kernels->lanes;
-    return convolution->kernels->winograd_input && activation <= ACTIVATION_RELU &&
-           window->kernel[HEIGHT] == 3 && window->kernel[WIDTH] == 3 &&
-           volume(window->stride) == 1 &&
-           (!convolution->group_width || window->kernel[DEPTH] == 1) &&
-           convolution->in_channels >= fewest_channels && convolution->in_channels % lanes == 0 &&
-           convolution->out_channels % lanes == 0 && winograd_tiles(window) >= fewest_tiles;
-}
-
 void convolution_plan(struct convolution *convolution, enum activation activation,
                       const struct machine *machine)
 {
-    const struct window *window = &convolution->window;
     convolution->kernels = machine->kernels;
     convolution->panel_width = machine->kernels->panel_width;
     convolution->span = convolution->in_channels;
@@ -38,9 +16,9 @@ void convolution_plan(struct convolution *convolution, enum activation activatio
         convolution->panel_width = smaller(convolution->panel_width, convolution->span);
     }
     convolution->panels = divide_up(convolution->out_channels, convolution->panel_width);
-    bool winograd = suits_winograd(convolution, activation);
-    convolution->algorithm = winograd ? &algorithm_winograd : &algorithm_direct;
-    convolution->rows = winograd ? winograd_tiles(window) : window->batch * volume(window->output);
+    if (!convolution->tile_side && activation <= ACTIVATION_RELU)
+        convolution->tile_side = winograd_tile_side(convolution);
+    convolution->algorithm = convolution->tile_side ? &algorithm_winograd : &algorithm_direct;
     convolution->algorithm->plan(convolution, machine);
     convolution->executed_macs = (double)convolution->rows * (double)convolution->packed_depth *
                                  (double)convolution->out_channels;

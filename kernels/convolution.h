@@ -23,6 +23,8 @@ struct convolution {
     size_t rows, row_blocks; /* output pixels, or Winograd tiles */
     size_t panel_groups;
     size_t depth_block;
+    size_t tile_side;   /* Winograd's, or 0 */
+    bool weights_stay;  /* in L2, from one block of rows to the next */
     size_t first_tasks; /* of a first stage, which must end before the others start; often 0 */
     size_t tasks;
     size_t scratch_bytes;    /* for each thread */
@@ -52,7 +54,7 @@ struct algorithm {
 
 extern const struct algorithm algorithm_direct, algorithm_winograd;
 
-/* Chooses the algorithm and its blocks. `activation` is the one that will be fused. */
+/* Chooses the algorithm, unless a tile side is set, and its blocks. `activation` will be fused. */
 void convolution_plan(struct convolution *convolution, enum activation activation,
                       const struct machine *machine);
 /* Values in one output channel's filter, laid out as PyTorch does: [channel][kernel]. */
@@ -80,6 +82,9 @@ struct block convolution_block(const struct convolution *convolution, size_t tas
  * thread has several tasks. */
 void convolution_share_out(struct convolution *convolution, size_t most_rows, size_t threads);
 size_t convolution_block_rows(const struct convolution *convolution);
+/* The tile side at which Winograd would be fastest, or 0 if it would not beat direct convolution.
+ */
+size_t winograd_tile_side(const struct convolution *convolution);
 
 static inline size_t convolution_value_bytes(const struct convolution *convolution)
 {

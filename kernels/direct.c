@@ -43,6 +43,7 @@ static size_t zero_floats(const struct convolution *convolution)
 static void plan(struct convolution *convolution, const struct machine *machine)
 {
     struct runs runs = runs_of(convolution);
+    convolution->rows = convolution->window.batch * volume(convolution->window.output);
     size_t depth = convolution->packed_depth = runs.count * runs.length;
     size_t cache = machine->cache_bytes / sizeof(float);
     convolution->depth_block = larger(256, cache / 4 / convolution->panel_width);
@@ -50,7 +51,8 @@ static void plan(struct convolution *convolution, const struct machine *machine)
     /* Weights that stay in L2 want a block of rows small enough to stay there with them. Larger
      * ones are streamed once for each block, which many rows must pay for. */
     size_t most_rows = 512;
-    if (depth * convolution->out_channels <= cache / 2 && !machine->kernels->needs_rows_copied)
+    convolution->weights_stay = depth * convolution->out_channels <= cache / 2;
+    if (convolution->weights_stay && !machine->kernels->needs_rows_copied)
         most_rows = smaller(96, larger(24, cache / 8 / convolution->in_channels));
     convolution_share_out(convolution, most_rows, machine->threads);
     if (convolution->bfloat && machine->kernels->needs_rows_copied)
@@ -151,12 +153,31 @@ static void multiply_panel(const struct convolution *convolution,
             product.depth = count;
         }
         product.weights = data->packed + panel.offset + first * unit_bytes;
-        product.upcoming = data->packed + panel.offset + (first + count) * unit_bytes;
-        product.upcoming_bytes = count * unit_bytes;
+        if (!whole.upcoming[0].bytes)
+            product.upcoming[0] = (struct region){
+                data->packed + panel.offset + (first + count) * unit_bytes, count * unit_bytes};
         product.accumulate = piece > 0;
         if (piece + 1 == pieces)
             product.epilogue = epilogue_at(data->epilogue, panel.first, at);
         convolution->kernels->multiply(&product);
+    }
+}
+
+/* With the weights at hand, what comes from memory is the next block's data. Each panel fetches a
+ * share of it. */
+static void look_ahead(const struct convolution *convolution, const struct convolution_data *data,
+                       struct block block, size_t panel, struct product *product)
+{
+    size_t next = block.first_row + block.rows,
+           rows = smaller(block.rows, convolution->rows - next);
+    const float *streams[UPCOMING_REGIONS] = {data->output, product->input ? data->input : NULL,
+                                              data->epilogue.addend};
+    for (size_t i = 0, used = 0; i < UPCOMING_REGIONS; i++) {
+        size_t channels = i == 1 ? convolution->in_channels : convolution->out_channels,
+               share = rows * channels / convolution->panels;
+        if (streams[i])
+            product->upcoming[used++] = (struct region){
+                streams[i] + next * channels + panel * share, share * sizeof(float)};
     }
 }
 
@@ -185,9 +206,12 @@ static void run(const struct convolution *convolution, const struct convolution_
         product.gather_stride = runs.count;
         product.scratch = gatherer.spare;
     }
-    for (size_t panel = block.first_panel; panel < block.end_panel; panel++)
+    for (size_t panel = block.first_panel; panel < block.end_panel; panel++) {
+        if (convolution->weights_stay && task > 0 && convolution->panel_groups == 1)
+            look_ahead(convolution, data, block, panel, &product);
         multiply_panel(convolution, data, product, block.first_row,
                        convolution_panel(convolution, panel));
+    }
 }
 
 const struct algorithm algorithm_direct = {

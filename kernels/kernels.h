@@ -23,6 +23,13 @@ struct epilogue {
     enum activation activation;
 };
 
+struct region {
+    const void *start;
+    size_t bytes;
+};
+
+enum { UPCOMING_REGIONS = 3 };
+
 /* output[rows][columns] = input[rows][taps * depth] x one panel of packed weights. */
 struct product {
     size_t rows, columns; /* columns are at most the panel's width */
@@ -39,24 +46,22 @@ struct product {
     size_t output_stride;
     bool accumulate; /* add to what the output holds */
     struct epilogue epilogue;
-    const void *upcoming; /* weights that are needed next, to be prefetched meanwhile */
-    size_t upcoming_bytes;
+    struct region upcoming[UPCOMING_REGIONS]; /* needed next, and prefetched meanwhile */
     /* For a set that needs_rows_copied: room for the gathered rows, or for BF16 weights as floats.
      */
     float *scratch;
 };
 
-/* Winograd F(4x4, 3x3): a 6x6 patch of pixels gives 36 planes, and 36 planes a 4x4 patch. */
-enum {
-    WINOGRAD_OUTPUT = 4,
-    WINOGRAD_INPUT = WINOGRAD_OUTPUT + 2,
-    WINOGRAD_PLANES = WINOGRAD_INPUT * WINOGRAD_INPUT,
-};
+/* Winograd's F(m x m, 3x3), for a side m of 2, 4, 5 or 6: a patch of (m + 2) squared pixels gives
+ * as many planes, and those an m x m patch. It evaluates at the first m + 1 points, and at
+ * infinity. */
+enum { WINOGRAD_MOST_OUTPUT = 6, WINOGRAD_MOST_INPUT = WINOGRAD_MOST_OUTPUT + 2 };
+static const float winograd_points[WINOGRAD_MOST_OUTPUT + 1] = {0, 1, -1, 2, -2, 0.5F, -0.5F};
 
 struct winograd_patch {
     float *output; /* its top left pixel; the epilogue's addend points at the same one */
     size_t row_stride, pixel_stride;
-    size_t height, width, channels; /* less than 4x4 at the edges */
+    size_t height, width, channels; /* what is left of the map; at the edges, less than a patch */
     struct epilogue epilogue;
 };
 
@@ -92,9 +97,9 @@ struct kernel_set {
     bool needs_rows_copied;
     void (*multiply)(const struct product *product);
     /* NULL in sets that convolve directly. `channels` is a whole number of vectors. */
-    void (*winograd_input)(const float *const *pixels, size_t channels, float *planes,
+    void (*winograd_input)(size_t side, const float *const *pixels, size_t channels, float *planes,
                            size_t plane_stride);
-    void (*winograd_output)(const float *planes, size_t plane_stride,
+    void (*winograd_output)(size_t side, const float *planes, size_t plane_stride,
                             const struct winograd_patch *patch);
     const struct row_kernels *rows;
 };

@@ -64,10 +64,11 @@ def race(
     workload: str,
     core: Core,
     peers: dict[str, runtimes.Call],
-    threads: int,
+    cpus: list[int],
     options: list[str],
     arguments: argparse.Namespace,
 ) -> None:
+    threads = len(cpus)
     rates: dict[str, list[float]] = {name: [] for name in ("dlbench", *peers)}
     words = [
         "run",
@@ -81,11 +82,13 @@ def race(
         "--json",
     ]
     for _ in range(arguments.rounds):
+        os.sched_setaffinity(0, cpus)  # OpenVINO may leave its caller pinned
         record = json.loads(harness.dlbench(*words, "--duration", arguments.duration))
         if not record["valid"]:
             sys.exit(f"dlbench's run is invalid: {record['invalid_reasons']}")
         rates["dlbench"].append(record["result"]["throughput"])
         for name, call in peers.items():
+            os.sched_setaffinity(0, cpus)
             rates[name].append(
                 calls_per_second(call, arguments.duration) * arguments.batch / core.calls
             )
@@ -123,7 +126,7 @@ def benchmark(workload: str, folder: Path, arguments: argparse.Namespace) -> Non
         torch.set_num_threads(threads)
         peers = start_peers(core, models, cpus, arguments.peers)
         check_outputs(core, peers, ours)
-        race(workload, core, peers, threads, options, arguments)
+        race(workload, core, peers, cpus, options, arguments)
         peers.clear()
         os.sched_setaffinity(0, allowed)
 

@@ -160,10 +160,17 @@ static void multiply(const struct product *product)
     /* Tiles of nearly equal height: a last tile of one row would run at a sixth of the speed. */
     size_t tiles = divide_up(product->rows, TILE_ROWS);
     size_t height = product->rows / tiles, taller = product->rows % tiles;
-    size_t steps = tiles * product->taps * product->depth;
-    struct lookahead lookahead = {product->upcoming ? product->upcoming : product->weights,
-                                  smaller(divide_up(product->upcoming_bytes, steps), 64)};
+    const struct region *region = product->upcoming, *last = region + UPCOMING_REGIONS - 1;
+    size_t bytes = 0;
+    for (size_t i = 0; i < UPCOMING_REGIONS; i++)
+        bytes += region[i].bytes;
+    struct lookahead lookahead = {
+        bytes ? region->start : product->weights,
+        smaller(divide_up(bytes, tiles * product->taps * product->depth), 64)};
     for (size_t tile = 0, row = 0; tile < tiles; tile++) {
+        if (region < last && region[1].bytes &&
+            lookahead.next >= (const char *)region->start + region->bytes)
+            lookahead.next = (++region)->start;
         size_t end = row + height + (tile < taller);
         multiply_any_tile(product, row, end - row, &lookahead);
         for (; row < end && product->epilogue.activation > ACTIVATION_RELU; row++) {

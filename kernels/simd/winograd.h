@@ -1,90 +1,168 @@
-/* The input and output transforms of F(4x4, 3x3), at the points 0, 1, -1, 2, -2 and infinity.
- * Each lane is a channel, so a transform is two passes of additions and no shuffle. */
+/* Winograd's input and output transforms. Each lane is a channel, so a transform is two passes of
+ * multiply-adds and no shuffle. The loops unroll, and the zeros of the tables fold away. */
 #ifndef DLBENCH_SIMD_WINOGRAD_H
 #define DLBENCH_SIMD_WINOGRAD_H
 
 #include "kernels/simd/rows.h"
 
-INLINE void spread(const vector d[WINOGRAD_INPUT], vector out[WINOGRAD_INPUT])
+/* By output side. Row i has the coefficients of the polynomial whose roots are all the points but
+ * the ith; the last row's has them all. */
+/* clang-format off */
+static const float spreading[WINOGRAD_MOST_OUTPUT + 1][WINOGRAD_MOST_INPUT][WINOGRAD_MOST_INPUT] = {
+    [2] = {{-1, 0, 1, 0},
+           {0, 1, 1, 0},
+           {0, -1, 1, 0},
+           {0, -1, 0, 1}},
+    [4] = {{4, 0, -5, 0, 1, 0},
+           {0, -4, -4, 1, 1, 0},
+           {0, 4, -4, -1, 1, 0},
+           {0, -2, -1, 2, 1, 0},
+           {0, 2, -1, -2, 1, 0},
+           {0, 4, 0, -5, 0, 1}},
+    [5] = {{-2, 4, 2.5F, -5, -0.5F, 1, 0},
+           {0, 2, -2, -4.5F, 0.5F, 1, 0},
+           {0, -2, 6, -3.5F, -1.5F, 1, 0},
+           {0, 1, -1.5F, -2, 1.5F, 1, 0},
+           {0, -1, 2.5F, 0, -2.5F, 1, 0},
+           {0, 4, 0, -5, 0, 1, 0},
+           {0, -2, 4, 2.5F, -5, -0.5F, 1}},
+    [6] = {{-1, 0, 5.25F, 0, -5.25F, 0, 1, 0},
+           {0, 1, 1, -4.25F, -4.25F, 1, 1, 0},
+           {0, -1, 1, 4.25F, -4.25F, -1, 1, 0},
+           {0, 0.5F, 0.25F, -2.5F, -1.25F, 2, 1, 0},
+           {0, -0.5F, 0.25F, 2.5F, -1.25F, -2, 1, 0},
+           {0, 2, 4, -2.5F, -5, 0.5F, 1, 0},
+           {0, -2, 4, 2.5F, -5, -0.5F, 1, 0},
+           {0, -1, 0, 5.25F, 0, -5.25F, 0, 1}},
+};
+/* clang-format on */
+
+/* A sum starts as -0, to which adding changes nothing, so its first term needs no addition. */
+INLINE vector add_term(vector sum, float factor, vector value)
 {
-    vector even_at_1 = fused(splat(-4), d[2], d[4]), odd_at_1 = fused(splat(-4), d[1], d[3]);
-    vector even_at_2 = d[4] - d[2], odd_at_2 = d[3] - d[1];
-    out[0] = fused(splat(4), d[0] - d[2], even_at_2);
-    out[1] = even_at_1 + odd_at_1;
-    out[2] = even_at_1 - odd_at_1;
-    out[3] = fused(splat(2), odd_at_2, even_at_2);
-    out[4] = fused(splat(-2), odd_at_2, even_at_2);
-    out[5] = fused(splat(-4), odd_at_2, d[5] - d[3]);
+    if (factor == 0)
+        return sum;
+    return factor == 1    ? sum + value
+           : factor == -1 ? sum - value
+                          : fused(splat(factor), value, sum);
 }
 
-INLINE void collect(const vector m[WINOGRAD_INPUT], vector out[WINOGRAD_OUTPUT])
+INLINE void spread(const vector *line, vector *out, int side)
 {
-    vector even_at_1 = m[1] + m[2], odd_at_1 = m[1] - m[2];
-    vector even_at_2 = m[3] + m[4], odd_at_2 = m[3] - m[4];
-    out[0] = m[0] + even_at_1 + even_at_2;
-    out[1] = fused(splat(2), odd_at_2, odd_at_1);
-    out[2] = fused(splat(4), even_at_2, even_at_1);
-    out[3] = fused(splat(8), odd_at_2, odd_at_1) + m[5];
+    UNROLLED
+    for (int i = 0; i < side + 2; i++) {
+        out[i] = -splat(0);
+        UNROLLED
+        for (int j = 0; j < side + 2; j++)
+            out[i] = add_term(out[i], spreading[side][i][j], line[j]);
+    }
 }
 
-static void winograd_input(const float *const *pixels, size_t channels, float *planes,
-                           size_t plane_stride)
+/* Output i sums each point's value times the point to the ith power. */
+INLINE void collect(const vector *line, vector *out, int side)
 {
-    for (size_t channel = 0; channel < channels; channel += LANES) {
-        vector half[WINOGRAD_INPUT][WINOGRAD_INPUT], line[WINOGRAD_INPUT], out[WINOGRAD_INPUT];
+    UNROLLED
+    for (int i = 0; i < side; i++)
+        out[i] = i == 0 ? line[0] : i == side - 1 ? line[side + 1] : -splat(0);
+    UNROLLED
+    for (int j = 1; j <= side; j += 2) {
+        /* The points come in pairs of opposite signs, except perhaps the last. */
+        vector even = j < side ? line[j] + line[j + 1] : line[j],
+               odd = j < side ? line[j] - line[j + 1] : line[j];
+        float power = 1;
         UNROLLED
-        for (size_t y = 0; y < WINOGRAD_INPUT; y++) {
-            UNROLLED
-            for (size_t x = 0; x < WINOGRAD_INPUT; x++)
-                line[x] = load(pixels[y * WINOGRAD_INPUT + x] + channel);
-            spread(line, half[y]);
-        }
-        UNROLLED
-        for (size_t x = 0; x < WINOGRAD_INPUT; x++) {
-            UNROLLED
-            for (size_t y = 0; y < WINOGRAD_INPUT; y++)
-                line[y] = half[y][x];
-            spread(line, out);
-            UNROLLED
-            for (size_t y = 0; y < WINOGRAD_INPUT; y++)
-                store(planes + (y * WINOGRAD_INPUT + x) * plane_stride + channel, out[y]);
+        for (int i = 0; i < side; i++) {
+            out[i] = add_term(out[i], power, i % 2 ? odd : even);
+            power *= winograd_points[j];
         }
     }
 }
 
-static void winograd_output(const float *planes, size_t plane_stride,
-                            const struct winograd_patch *shared)
+INLINE void transform_input(const float *const *pixels, size_t channels, float *planes,
+                            size_t plane_stride, int side)
 {
-    const struct winograd_patch patch = *shared;
+    const int size = side + 2;
+    for (size_t channel = 0; channel < channels; channel += LANES) {
+        vector half[WINOGRAD_MOST_INPUT][WINOGRAD_MOST_INPUT], line[WINOGRAD_MOST_INPUT],
+            out[WINOGRAD_MOST_INPUT];
+        for (int y = 0; y < size; y++) {
+            UNROLLED
+            for (int x = 0; x < size; x++)
+                line[x] = load(pixels[y * size + x] + channel);
+            spread(line, half[y], side);
+        }
+        for (int x = 0; x < size; x++) {
+            UNROLLED
+            for (int y = 0; y < size; y++)
+                line[y] = half[y][x];
+            spread(line, out, side);
+            UNROLLED
+            for (int y = 0; y < size; y++)
+                store(planes + (size_t)(y * size + x) * plane_stride + channel, out[y]);
+        }
+    }
+}
+
+INLINE void transform_output(const float *planes, size_t plane_stride,
+                             const struct winograd_patch patch, int side)
+{
+    const int size = side + 2;
     const vector floor = splat(patch.epilogue.activation == ACTIVATION_RELU ? 0 : -INFINITY);
     for (size_t channel = 0; channel < patch.channels; channel += LANES) {
-        vector half[WINOGRAD_INPUT][WINOGRAD_OUTPUT], line[WINOGRAD_INPUT], out[WINOGRAD_OUTPUT];
-        vector bias = patch.epilogue.bias ? load(patch.epilogue.bias + channel) : splat(0);
-        UNROLLED
-        for (size_t x = 0; x < WINOGRAD_INPUT; x++) {
+        size_t left = patch.channels - channel;
+        vector half[WINOGRAD_MOST_INPUT][WINOGRAD_MOST_OUTPUT], line[WINOGRAD_MOST_INPUT],
+            out[WINOGRAD_MOST_OUTPUT];
+        vector bias =
+            patch.epilogue.bias ? load_some(patch.epilogue.bias + channel, left) : splat(0);
+        for (int x = 0; x < size; x++) {
             UNROLLED
-            for (size_t y = 0; y < WINOGRAD_INPUT; y++)
-                line[y] = load(planes + (y * WINOGRAD_INPUT + x) * plane_stride + channel);
-            collect(line, half[x]);
+            for (int y = 0; y < size; y++)
+                line[y] = load(planes + (size_t)(y * size + x) * plane_stride + channel);
+            collect(line, half[x], side);
         }
-        UNROLLED
-        for (size_t y = 0; y < WINOGRAD_OUTPUT; y++) {
+        for (size_t y = 0; y < smaller((size_t)side, patch.height); y++) {
             UNROLLED
-            for (size_t x = 0; x < WINOGRAD_INPUT; x++)
+            for (int x = 0; x < size; x++)
                 line[x] = half[x][y];
-            collect(line, out);
+            collect(line, out, side);
             UNROLLED
-            for (size_t x = 0; x < WINOGRAD_OUTPUT; x++) {
+            for (size_t x = 0; x < (size_t)side; x++) {
                 size_t at = y * patch.row_stride + x * patch.pixel_stride + channel;
-                if (y >= patch.height || x >= patch.width)
+                if (x >= patch.width)
                     continue;
                 vector value = out[x] + bias;
                 if (patch.epilogue.addend)
-                    value += load(patch.epilogue.addend + at);
-                store(patch.output + at, greater(floor, value));
+                    value += load_some(patch.epilogue.addend + at, left);
+                store_some(patch.output + at, greater(floor, value), left);
             }
         }
     }
+}
+
+static void winograd_input(size_t side, const float *const *pixels, size_t channels, float *planes,
+                           size_t plane_stride)
+{
+    if (side == 2)
+        transform_input(pixels, channels, planes, plane_stride, 2);
+    else if (side == 4)
+        transform_input(pixels, channels, planes, plane_stride, 4);
+    else if (side == 5)
+        transform_input(pixels, channels, planes, plane_stride, 5);
+    else
+        transform_input(pixels, channels, planes, plane_stride, 6);
+}
+
+static void winograd_output(size_t side, const float *planes, size_t plane_stride,
+                            const struct winograd_patch *patch)
+{
+    if (side == 2)
+        transform_output(planes, plane_stride, *patch, 2);
+    else if (side == 4)
+        transform_output(planes, plane_stride, *patch, 4);
+    else if (side == 5)
+        transform_output(planes, plane_stride, *patch, 5);
+    else
+        transform_output(planes, plane_stride, *patch, 6);
 }
 
 #endif

@@ -53,8 +53,7 @@ static double textbook_sum(const struct convolution *convolution, const float *i
     return sum;
 }
 
-static void check_convolution(struct convolution convolution,
-                              const struct algorithm *expected_algorithm)
+static void check_convolution(struct convolution convolution)
 {
     struct window *window = &convolution.window;
     for (int axis = 0; axis < AXES; axis++)
@@ -64,9 +63,8 @@ static void check_convolution(struct convolution convolution,
             1;
     struct machine machine = random_machine();
     enum activation activation =
-        (enum activation)pick(0, expected_algorithm ? ACTIVATION_RELU : ACTIVATION_LEAKY);
+        (enum activation)pick(0, convolution.tile_side ? ACTIVATION_RELU : ACTIVATION_LEAKY);
     convolution_plan(&convolution, activation, &machine);
-    holds(!expected_algorithm || convolution.algorithm == expected_algorithm);
 
     size_t size = convolution_filter_size(&convolution), channels = convolution.out_channels;
     size_t count = window->batch * volume(window->output) * channels;
@@ -118,9 +116,9 @@ static void sweep_products(void)
 {
     for (size_t rows = 1; rows <= 13; rows++)
         for (size_t columns = 1; columns <= 130; columns += pick(1, 5))
-            check_convolution(product_of(rows, pick(1, 9), columns), NULL);
+            check_convolution(product_of(rows, pick(1, 9), columns));
     for (int round = 0; round < 8; round++)
-        check_convolution(product_of(pick(1, 120), pick(300, 900), pick(1, 90)), NULL);
+        check_convolution(product_of(pick(1, 120), pick(300, 900), pick(1, 90)));
 }
 
 static void sweep_windows(void)
@@ -141,24 +139,24 @@ static void sweep_windows(void)
             window->padding[axis] = pick(0, window->kernel[axis] / 2);
             window->input[axis] = pick(window->kernel[axis] - 2 * window->padding[axis] + 1, 9);
         }
-        check_convolution(convolution, NULL);
+        check_convolution(convolution);
     }
 }
 
 static void sweep_winograd(void)
 {
-    for (int round = 0; kernels->winograd_input && round < 24; round++) {
+    for (int round = 0; kernels->winograd_input && round < 32; round++) {
         size_t slices = round % 4 ? 1 : 3, group = round % 4 == 1 ? 1 << pick(2, 5) : 0;
         check_convolution((struct convolution){.window = {pick(1, 2),
-                                                          {slices, pick(9, 22), pick(9, 22)},
+                                                          {slices, pick(1, 20), pick(1, 20)},
                                                           {0},
                                                           {slices, 3, 3},
                                                           {1, 1, 1},
                                                           {slices / 2, 1, 1}},
                                                .in_channels = group ? 64 : 16 * pick(1, 2),
-                                               .out_channels = group ? 64 : 16 * pick(1, 5),
-                                               .group_width = group},
-                          &algorithm_winograd);
+                                               .out_channels = group ? 64 : pick(1, 80),
+                                               .group_width = group,
+                                               .tile_side = (size_t[]){2, 4, 5, 6}[round / 4 % 4]});
     }
 }
 

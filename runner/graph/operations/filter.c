@@ -23,7 +23,7 @@ static void reserve_weights(struct node *node, struct graph *graph)
     for (const struct node *earlier = graph->nodes; earlier < node; earlier++) {
         const struct filter *other = NODE_STATE(const struct filter, earlier);
         if (earlier->operation == node->operation && other->weight == filter->weight &&
-            other->convolution.algorithm == filter->convolution.algorithm) {
+            other->convolution.tile_side == filter->convolution.tile_side) {
             filter->packed_offset = other->packed_offset;
             filter->bias_offset = other->bias_offset;
             filter->borrowed = true;
@@ -88,8 +88,10 @@ static void run(const struct node *node, struct session *session)
 static struct name variant(const struct node *node)
 {
     const struct convolution *convolution = &NODE_STATE(const struct filter, node)->convolution;
-    return name_format("%s%s %zux%zu", convolution->group_width ? "grouped " : "",
-                       convolution->algorithm->name, convolution->window.kernel[HEIGHT],
+    const char *grouped = convolution->group_width ? "grouped " : "";
+    if (convolution->tile_side)
+        return name_format("%swinograd F(%zu,3)", grouped, convolution->tile_side);
+    return name_format("%sdirect %zux%zu", grouped, convolution->window.kernel[HEIGHT],
                        convolution->window.kernel[WIDTH]);
 }
 

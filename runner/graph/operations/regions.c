@@ -93,16 +93,14 @@ static void stretch_across(const struct call *call, const float *maps, size_t wi
 }
 
 static struct peak find_peak(const struct call *call, const float *stretched, struct frame box,
-                             float *line)
+                             const struct taps *down, float *line)
 {
     /* A whole row is one pixel of many channels. */
     const struct plane rows = {stretched, 1, box.width};
     const struct taps whole = {0, 1, {1}};
     struct peak peak = {-INFINITY, 0, 0};
     for (size_t y = 0; y < box.height; y++) {
-        struct taps down =
-            interpolate_cubic(y, call->node->inputs[MAPS]->shape.size[2], box.height);
-        interpolate_pixel(call->kernels, &rows, &down, &whole, line);
+        interpolate_pixel(call->kernels, &rows, &down[y], &whole, line);
         if (call->kernels->rows->first_above(line, box.width, peak.value) < box.width) {
             size_t x = largest_index(call->kernels, line, box.width);
             peak = (struct peak){line[x], x, y};
@@ -123,10 +121,15 @@ static void decode_keypoints(const struct call *call, size_t row)
         box_clip(detection->box, (float)frames->image.width, (float)frames->image.height);
     float width = fmaxf(box.right - box.left, 1), height = fmaxf(box.bottom - box.top, 1);
     struct frame pixels = {(size_t)ceilf(height), (size_t)ceilf(width)};
-    float *stretched = call->scratch, *line = stretched + points * side * pixels.width;
+    struct taps *down = call->scratch;
+    for (size_t y = 0; y < pixels.height; y++)
+        down[y] = interpolate_cubic(y, side, pixels.height);
+    float *stretched = (float *)(down + pixels.height),
+          *line = stretched + points * side * pixels.width;
     stretch_across(call, maps, pixels.width, stretched, line);
     for (size_t point = 0; point < points; point++, output += KEYPOINT_FLOATS) {
-        struct peak peak = find_peak(call, stretched + point * side * pixels.width, pixels, line);
+        struct peak peak =
+            find_peak(call, stretched + point * side * pixels.width, pixels, down, line);
         float total = 0, present = detection->kind >= 0 ? 1 : 0;
         for (size_t i = 0; i < side * side; i++)
             total += expf(maps[i * points + point] - peak.value);
@@ -150,7 +153,9 @@ struct tensor *layer_keypoints(struct graph *graph, struct tensor *maps, struct 
     const size_t *size = maps->shape.size;
     struct node *node = graph_node(graph, &operation);
     *NODE_STATE(struct frames, node) = (struct frames){image, original};
-    graph_reserve_scratch(graph, ((size[4] * size[2] + 1) * image.width + size[4]) * sizeof(float));
+    graph_reserve_scratch(graph,
+                          image.height * sizeof(struct taps) +
+                              ((size[4] * size[2] + 1) * image.width + size[4]) * sizeof(float));
     node->inputs[MAPS] = maps;
     node->inputs[DETECTIONS] = detections;
     return node_output(graph, node, 0, ELEMENT_FLOAT,

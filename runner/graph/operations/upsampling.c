@@ -49,7 +49,7 @@ struct transposed {
     enum activation activation;
 };
 
-enum { SPREAD, BESIDE, MOST_TERMS = 9 };
+enum { SPREAD, BESIDE, MOST_TERMS = 9, PIXELS_AHEAD = 6 };
 
 /* The taps of one axis that reach an output coordinate, and the input coordinates they come from.
  */
@@ -95,6 +95,11 @@ static void gather_line(const struct call *call, size_t line)
                     size_t tap = (z.tap[i] * kernel[HEIGHT] + y.tap[j]) * kernel[WIDTH] + x.tap[k];
                     runs[terms++] = spread + (source * volume(kernel) + tap) * channels;
                 }
+        /* Each line reads a few taps of every input pixel, too sparsely for the hardware to
+         * foresee. */
+        for (size_t term = 1; term < terms; term++)
+            for (size_t i = 0; i < channels; i += 64 / sizeof(float))
+                __builtin_prefetch(runs[term] + PIXELS_AHEAD * volume(kernel) * channels + i);
         float *output = (float *)call_output(call, 0) + pixel * all;
         call->kernels->rows->blend(runs, ones, terms, output, channels);
         if (layer->activation)
