@@ -56,7 +56,7 @@ static size_t panel_depth(const struct convolution *convolution)
  * product; a value costs about fifty to transform, its trips through the caches included. */
 static double cost_of(const struct convolution *convolution, size_t side)
 {
-    const double weight_rows = 18, transform = 8 * (double)(side + 2);
+    const double weight_rows = 18, transform = 30 + 5 * (double)side;
     const struct window *window = &convolution->window;
     double weights = (double)(panel_depth(convolution) * convolution->out_channels);
     if (side == 0)

@@ -7,11 +7,13 @@ with the Python of contrib/python-env, on a quiet machine.
 import argparse
 import importlib
 import json
+import multiprocessing
 import os
 import statistics
 import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +28,11 @@ harness, networks = map(importlib.import_module, ("harness", "networks"))
 PEERS = ["onnxruntime", "openvino", "pytorch"]
 
 
+def options_of(arguments: argparse.Namespace) -> list[str]:
+    sizes = [f"--set={setting}" for setting in arguments.set]
+    return [*sizes, f"--batch={arguments.batch}", f"--kernels={arguments.kernels}"]
+
+
 def start_peers(
     core: Core, models: list[Path], cpus: list[int], wanted: list[str]
 ) -> dict[str, runtimes.Call]:
@@ -36,7 +43,9 @@ def start_peers(
     if "openvino" in wanted and models:
         peers["openvino"] = runtimes.open_vino(core, models[0], cpus)
     if "pytorch" in wanted:
-        peers["pytorch"] = runtimes.pytorch(core, frozen=core.exportable)
+        # Freezing is what gets convolutions their packed weights and blocked layout.
+        convolves = core.arguments[0].dim() > 3
+        peers["pytorch"] = runtimes.pytorch(core, frozen=convolves)
     return peers
 
 
@@ -48,7 +57,7 @@ def check_outputs(core: Core, peers: dict[str, runtimes.Call], ours: dict[str, A
         error = np.abs(theirs - expected).max() / np.abs(expected).max()
         if not error <= harness.TOLERANCE:
             sys.exit(f"{name} differs by {error:.1e} of the largest value")
-        if name == "pytorch" and core.exportable:
+        if name == "pytorch" and core.arguments[0].dim() > 3:
             call()  # it optimises on its second run
 
 
@@ -65,7 +74,6 @@ def race(
     core: Core,
     peers: dict[str, runtimes.Call],
     cpus: list[int],
-    options: list[str],
     arguments: argparse.Namespace,
 ) -> None:
     threads = len(cpus)
@@ -74,7 +82,7 @@ def race(
         "run",
         "--workload",
         workload,
-        *options,
+        *options_of(arguments),
         "--threads",
         threads,
         "--repeats",
@@ -88,7 +96,9 @@ def race(
             sys.exit(f"dlbench's run is invalid: {record['invalid_reasons']}")
         rates["dlbench"].append(record["result"]["throughput"])
         for name, call in peers.items():
-            os.sched_setaffinity(0, cpus)
+            # ONNX Runtime pins its other threads, and leaves the caller's CPU to the caller.
+            os.sched_setaffinity(0, cpus[:1] if name.startswith("onnx") else cpus)
+            time.sleep(0.2)  # for the last peer's threads to stop spinning
             rates[name].append(
                 calls_per_second(call, arguments.duration) * arguments.batch / core.calls
             )
@@ -104,30 +114,41 @@ def race(
     )
 
 
+def compete(workload: str, folder: Path, cpus: list[int], arguments: argparse.Namespace) -> None:
+    """Runs in a process of its own, as the peers size their pools once, from the first mask."""
+    torch.set_grad_enabled(False)
+    torch.set_num_threads(len(cpus))
+    inputs, ours = harness.read_folder(folder / "inputs"), harness.read_folder(folder / "ours")
+    reference = networks.load_reference(workload, folder)
+    core = core_of(workload, reference, inputs, ours)
+    models = sorted(folder.glob("*.onnx"))
+    if core.exportable and not models:
+        models = [runtimes.export(core, folder)]
+        if workload == "bert":
+            models.append(runtimes.fuse_transformer(models[0], reference.config))
+    peers = start_peers(core, models, cpus, arguments.peers)
+    check_outputs(core, peers, ours)
+    race(workload, core, peers, cpus, arguments)
+
+
 def benchmark(workload: str, folder: Path, arguments: argparse.Namespace) -> None:
     sizes = [f"--set={setting}" for setting in arguments.set]
-    options = [*sizes, f"--batch={arguments.batch}", f"--kernels={arguments.kernels}"]
     harness.dlbench("export", "--workload", workload, "--output", folder, *sizes)
     inputs = {
         name: values[np.arange(arguments.batch) % len(values)]
         for name, values in harness.read_folder(folder).items()
     }
-    ours = harness.infer(workload, *options, inputs=inputs)
-    reference = networks.load_reference(workload, folder)
-    core = core_of(workload, reference, inputs, ours)
-    models = [runtimes.export(core, folder)] if core.exportable else []
-    if workload == "bert":
-        models.append(runtimes.fuse_transformer(models[0], reference.config))
+    harness.write_folder(folder / "inputs", inputs)
+    harness.write_folder(
+        folder / "ours", harness.infer(workload, *options_of(arguments), inputs=inputs)
+    )
     allowed = os.sched_getaffinity(0)
     for threads in arguments.threads:
         plan = json.loads(harness.dlbench("plan", "--threads", threads, "--json"))
         cpus = plan["tasks"][0]["thread_cpus"]
         os.sched_setaffinity(0, cpus)
-        torch.set_num_threads(threads)
-        peers = start_peers(core, models, cpus, arguments.peers)
-        check_outputs(core, peers, ours)
-        race(workload, core, peers, cpus, options, arguments)
-        peers.clear()
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+            process.submit(compete, workload, folder, cpus, arguments).result()
         os.sched_setaffinity(0, allowed)
 
 
@@ -143,7 +164,7 @@ def main() -> None:
     parser.add_argument("--set", action="append", default=[], metavar="SIZE=VALUE")
     arguments = parser.parse_args()
     for workload in arguments.workloads:
-        with tempfile.TemporaryDirectory() as scratch, torch.no_grad():
+        with tempfile.TemporaryDirectory() as scratch:
             os.environ["DLBENCH_JOURNAL_DIR"] = scratch
             benchmark(workload, Path(scratch) / "model", arguments)
 

@@ -32,7 +32,7 @@ def fuse_transformer(path: Path, config: dict[str, Any]) -> Path:
     model = optimizer.optimize_model(
         str(path), "bert", config["num_attention_heads"], config["hidden_size"], opt_level=0
     )
-    fused = path.with_name("fused.onnx")
+    fused = path.with_name("transformer.onnx")
     model.save_model_to_file(str(fused))
     return fused
 
