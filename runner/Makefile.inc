@@ -79,6 +79,7 @@ librunner_la_SOURCES = \
 	runner/measure/bench.c runner/measure/bench.h \
 	runner/measure/counters.c runner/measure/counters.h \
 	runner/measure/crew.c runner/measure/crew.h \
+	runner/measure/latencies.c runner/measure/latencies.h \
 	runner/measure/memory.c runner/measure/memory.h \
 	runner/measure/placing.c runner/measure/placing.h \
 	runner/measure/platform.c runner/measure/platform.h \

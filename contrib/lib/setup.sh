@@ -53,7 +53,11 @@ install_packages() {
 
 # Builds in the source tree, which is the working folder. Arguments go to a first configure.
 build() {
-    [[ -x configure ]] || autoreconf --install >/dev/null
+    local said
+    if [[ ! -x configure ]] && ! said=$(autoreconf --install 2>&1); then
+        echo "$said" >&2
+        return 1
+    fi
     [[ -f Makefile ]] || ./configure --quiet "$@"
-    make --silent -j "$(nproc)"
+    make -j "$(nproc)" >/dev/null
 }

@@ -66,12 +66,6 @@ static bool is_lost(const struct probe *probe, size_t late)
 
 bool server_begin_probe(struct server *server)
 {
-    if (server->begun > 0) {
-        struct probe *last = &server->probes[server->begun - 1];
-        last->late = server->late;
-        *(is_lost(last, last->late) ? &server->high : &server->low) = last->rate;
-        server->best = is_lost(last, last->late) ? server->best : *last;
-    }
     if (server->begun == PROBES) {
         server->failed |= server->low == 0;
         server->thin |= server->low > 0 && server->best.queries < QUERIES_FOR_P99;
@@ -86,6 +80,19 @@ bool server_begin_probe(struct server *server)
         time += gsl_ran_exponential(server->random, 1 / rate);
     }
     server->next = server->late = 0;
+    return true;
+}
+
+bool server_end_probe(struct server *server)
+{
+    struct probe *probe = &server->probes[server->begun - 1];
+    probe->late = server->late;
+    if (is_lost(probe, probe->late)) {
+        server->high = probe->rate;
+        return false;
+    }
+    server->low = probe->rate;
+    server->best = *probe;
     return true;
 }
 

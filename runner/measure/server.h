@@ -11,8 +11,10 @@ void server_destroy(struct server *server);
 
 /* `capacity` is the rate at which the instances answer when they are never idle. */
 void server_begin_search(struct server *server, double capacity);
-/* Judges the last probe and schedules the next; false when the search is over. */
+/* Schedules the next probe; false when the search is over. */
 bool server_begin_probe(struct server *server);
+/* Whether the probe kept the bound, which makes it the best so far. */
+bool server_end_probe(struct server *server);
 /* For the instances, side by side: waits for the next arrival, or gives false at the probe's end.
  */
 bool server_await(struct server *server, double *arrival);

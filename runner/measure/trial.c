@@ -2,6 +2,7 @@
 
 #include "runner/measure/counters.h"
 #include "runner/measure/crew.h"
+#include "runner/measure/latencies.h"
 #include "runner/measure/platform.h"
 #include "runner/measure/progress.h"
 #include "runner/measure/server.h"
@@ -16,8 +17,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { KEPT_LATENCIES = 1 << 20 };
-
 static const double watch_seconds = 0.25;
 static const char *const scenario_names[] = {"offline", "single-stream", "server"};
 
@@ -25,9 +24,6 @@ struct instance {
     _Alignas(128) size_t replica;
     size_t queries; /* of the repeat at hand, and when it began and ended */
     double start, end;
-    double *latencies; /* a ring, in the trial's block */
-    size_t timed;
-    double all_seconds, first_token_seconds; /* summed over the timed queries */
 };
 
 struct trial {
@@ -39,8 +35,7 @@ struct trial {
     struct crew *crew;
     struct watch *watch; /* while timing */
     struct instance *instances;
-    double *latencies;
-    size_t ring;
+    struct latencies *latencies;
     double deadline; /* of the order at hand */
     bool last_repeat;
     struct server *server; /* in that scenario */
@@ -141,11 +136,9 @@ static double answer(const struct trial *trial, size_t index, double issued)
     struct instance *instance = &trial->instances[index];
     double first_token = trial->subject->engine->query(trial->subject, index);
     instance->end = clock_steady();
-    instance->latencies[instance->timed++ % trial->ring] = instance->end - issued;
+    latencies_add(trial->latencies, index, instance->end - issued, first_token - issued);
     instance->queries++;
-    instance->all_seconds += instance->end - issued;
-    instance->first_token_seconds +=
-        (trial->subject->tokens > 1 ? first_token : instance->end) - issued;
+
     return instance->end - issued;
 }
 
@@ -214,15 +207,14 @@ static int prepare(struct trial *trial, struct error *error)
     if (trial->options.scenario == SCENARIO_SERVER &&
         !(trial->server = server_create(bound, trial->options.duration, error)))
         return -1;
-    trial->ring = divide_up(KEPT_LATENCIES, count);
+    if (!(trial->latencies = latencies_create(count, trial->subject->tokens, error)))
+        return -1;
     trial->instances = aligned_alloc(_Alignof(struct instance), count * sizeof *trial->instances);
-    trial->latencies = calloc(count * trial->ring, sizeof *trial->latencies);
-    if (!trial->instances || !trial->latencies)
+    if (!trial->instances)
         return fail_memory(error);
     for (size_t i = 0, replicas = 0; i < count; i++) {
         replicas += needs_own_replica(trial->placing, i, trial->layout.threads_per_stream);
-        trial->instances[i] = (struct instance){.replica = replicas - 1,
-                                                .latencies = trial->latencies + i * trial->ring};
+        trial->instances[i] = (struct instance){.replica = replicas - 1};
     }
     if (!(trial->crew = crew_create(count, error)) ||
         order(trial, load, "preparing weights", error) ||
@@ -264,7 +256,7 @@ void trial_destroy(struct trial *trial)
     crew_destroy(trial->crew);
     server_destroy(trial->server);
     free(trial->instances);
-    free(trial->latencies);
+    latencies_destroy(trial->latencies);
     free(trial);
 }
 
@@ -300,25 +292,19 @@ static json_t *describe_repeat(const struct trial *trial)
                      "throughput", json_figure((double)samples / (end - start)));
 }
 
-static void forget_latencies(struct trial *trial)
-{
-    for (struct instance *instance = trial->instances;
-         instance < trial->instances + trial->layout.streams; instance++) {
-        instance->timed = 0;
-        instance->all_seconds = instance->first_token_seconds = 0;
-    }
-}
-
 /* A burst shows what the instances can do; the search then offers shares of that. Gives the
- * repeat's description, and leaves the latencies of its last probe. */
-static json_t *search_rate(struct trial *trial, const char *stage, struct error *error)
+ * repeat's description, and records the latencies of its best probe. */
+static json_t *search_rate(struct trial *trial, const char *stage, json_t *record,
+                           struct error *error)
 {
     json_t *burst = describe_repeat(trial);
     server_begin_search(trial->server, json_figure_at(burst, "throughput"));
     json_decref(burst);
     while (server_begin_probe(trial->server)) {
-        forget_latencies(trial);
-        if (order(trial, serve_arrivals, stage, error) < 0)
+        latencies_forget(trial->latencies);
+        if (order(trial, serve_arrivals, stage, error) < 0 ||
+            (server_end_probe(trial->server) &&
+             latencies_record(trial->latencies, record, error) < 0))
             return NULL;
     }
     json_t *repeat = server_describe(trial->server);
@@ -339,7 +325,8 @@ static int time_repeats(struct trial *trial, bool on_schedule, json_t *record, s
         trial->last_repeat = repeat == options->repeats;
         if (order(trial, time_queries, stage, error) < 0)
             return -1;
-        json_t *figures = trial->server ? search_rate(trial, stage, error) : describe_repeat(trial);
+        json_t *figures =
+            trial->server ? search_rate(trial, stage, record, error) : describe_repeat(trial);
         if ((!figures && trial->server) ||
             json_push(json_at(record, "measurement.repeats"), figures, error) < 0)
             return -1;
@@ -350,35 +337,6 @@ static int time_repeats(struct trial *trial, bool on_schedule, json_t *record, s
     }
     return json_put(record, "measurement.window",
                     json_pack("{sf sf}", "start", began, "end", ended), error);
-}
-
-static json_t *describe_latencies(struct trial *trial)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < trial->layout.streams; i++) {
-        size_t kept = smaller(trial->instances[i].timed, trial->ring);
-        memmove(trial->latencies + count, trial->instances[i].latencies, kept * sizeof(double));
-        count += kept;
-    }
-    return summary_of_latencies(trial->latencies, count);
-}
-
-static int add_token_figures(const struct trial *trial, json_t *record, struct error *error)
-{
-    double tokens = (double)trial->subject->tokens, queries = 0, all = 0, first = 0;
-    if (tokens == 0)
-        return 0;
-    for (size_t i = 0; i < trial->layout.streams; i++) {
-        queries += (double)trial->instances[i].timed;
-        all += trial->instances[i].all_seconds;
-        first += trial->instances[i].first_token_seconds;
-    }
-    return json_put(record, "result.tokens",
-                    json_pack("{sI so so so}", "per_sample", (json_int_t)tokens, "per_second",
-                              json_figure(tokens * json_figure_at(record, "result.throughput")),
-                              "first_ms", json_figure(1e3 * first / queries), "each_ms",
-                              json_figure(1e3 * (all - first) / queries / (tokens - 1))),
-                    error);
 }
 
 static int add_remarks(const struct trial *trial, json_t *record, struct error *error)
@@ -406,9 +364,14 @@ int trial_run(struct trial *trial, bool on_schedule, json_t *record, struct erro
         json_put(record, "result", json_pack("{sn ss}", "throughput", "unit", subject->unit),
                  error) ||
         start_watch(trial, error) < 0 || time_repeats(trial, on_schedule, record, error) < 0 ||
-        summary_record(record, error) < 0 || add_token_figures(trial, record, error) < 0 ||
+        summary_record(record, error) < 0 ||
         (trial->server && server_record(trial->server, record, error) < 0) ||
-        json_put(record, "result.latency_ms", describe_latencies(trial), error) < 0 ||
+        (!json_at(record, "result.latency_ms") &&
+         latencies_record(trial->latencies, record, error) < 0) ||
+        (subject->tokens && json_put(record, "result.tokens.per_second",
+                                     json_figure((double)subject->tokens *
+                                                 json_figure_at(record, "result.throughput")),
+                                     error) < 0) ||
         json_put(record, "measurement.peak_memory_bytes", json_figure(counters_peak_bytes()),
                  error) ||
         (subject->profiled &&

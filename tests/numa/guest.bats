@@ -79,3 +79,7 @@ each() {
 @test "pages that are remote against the policy are reported" {
     each far-pages holds '.placement.observed.numa_nodes == "3" and any(.warnings[]; test("pages are remote"))'
 }
+
+@test "a cgroup's CPU quota is recorded, and throttling is flagged" {
+    each quota holds '.measurement.disturbances.cpu_quota == 0.2 and any(.warnings[]; test("throttling"))'
+}

@@ -45,6 +45,12 @@ load ../lib/cluster
     ((${#comment} <= 768))
 }
 
+@test "a step with fewer CPUs than the job asked for per task says so" {
+    # Whether srun inherits -c depends on the release, so a map takes the second CPU away.
+    job=$(batch -c 2 "srun --cpu-bind=map_cpu:0 runner ${QUICK[*]}")
+    has "$(output_of "$job")" 'the job asked for 2 CPUs per task, but this task has 1'
+}
+
 @test "--export=NONE still finds Slurm and the journal" {
     job=$(batch --export=NONE --dlbench-placement=compact "srun $CLUSTER/home/runner/runner ${QUICK[*]}")
     has "$(comment_of "$job")" 'place=compact'
