@@ -94,3 +94,8 @@ count() {
 updates_of() {
     grep -c "setting comment to .* for JobId=$1\$" "$CLUSTER/log/slurmctld.log" || true
 }
+
+# audit_holds EXPRESSION OPTION...: a short job takes some seconds to be found by time.
+audit_holds() {
+    holds "$(admin dlbench audit --starttime now-1hour --endtime now+1hour --json "${@:2}")" "$1"
+}

@@ -140,7 +140,8 @@ load ../lib/cluster
     sleep 1
     admin scontrol requeue "$job"
     eventually user bash -c "squeue -h -j $job -o %T | grep PENDING"
-    admin scontrol update JobId="$job" StartTime=now
+    # Sooner, and its credential would still count as revoked.
+    admin scontrol update JobId="$job" StartTime=now+4
     is "$(count "$(comment_of "$job")" resnet50@)" 2
     is "$(user dlbench show "$job" --json | jq -sc 'map(.allocation.restart_count)')" '[0,1]'
 }

@@ -44,7 +44,7 @@ make_optional() {
     run -0 --separate-stderr user srun -c 2 --dlbench-placement=compact taskset -c 1 runner "${QUICK[@]}" --json
     holds "$output" '.valid == false and .placement.observed.cpus == "1"'
     has "$(comment_of "$(latest)")" 'plan=0-1'
-    has "$(user dlbench audit --endtime now+1hour --starttime now-1hour --json | jq -c .departures)" '"planned_cpus":"0-1","observed_cpus":"1"'
+    eventually audit_holds 'any(.departures[]; .planned_cpus == "0-1" and .observed_cpus == "1")'
 }
 
 @test "--dlbench-verbose prints what dlbench plan prints" {

@@ -100,10 +100,8 @@ STATE='echo $OMP_NUM_THREADS@$(grep Cpus_allowed_list /proc/self/status | cut -f
 @test "audit reads the live database, with sacct's filters" {
     user env OMP_NUM_THREADS=16 srun -p other --comment $'two\nlines|' --dlbench-placement=l3 sleep 0.5
     job=$(latest)
-    eventually is_over "$job"
-    report=$(admin dlbench audit --partition other --starttime now-1hour --endtime now+1hour --user "$(user id -un)" --json)
-    holds "$report" "any(.policies[]; .policy == \"l3\") and all(.policies[]; .partition == \"other\")
-        and [.oversubscribed[].job_id] == [\"$job\"]"
+    eventually audit_holds "any(.policies[]; .policy == \"l3\") and all(.policies[]; .partition == \"other\")
+        and [.oversubscribed[].job_id] == [\"$job\"]" --partition other --user "$(user id -un)"
 }
 
 # These two change the daemons' own state, so they come last.
