@@ -69,11 +69,14 @@ def retinanet(model: Any, pixels: Tensor) -> Core:
 def dlrm(reference: Any, arguments: tuple[Tensor, ...]) -> Core:
     """torchrec's jagged tensors do not export, so its bags are called directly."""
     model = reference.model
+    # Wrapped round beforehand: OpenVINO takes the remainder in floats, which are too short.
+    rows = torch.tensor(reference.rows).repeat_interleave(torch.tensor(reference.bags))
+    arguments = (arguments[0], arguments[1] % rows)
 
     def run(dense: Tensor, sparse: Tensor) -> Tensor:
         tables = model.sparse_arch.embedding_bag_collection.embedding_bags.values()
         bags = zip(tables, sparse[0].split(reference.bags, dim=1), strict=True)
-        sums = [table.weight[bag % len(table.weight)].sum(1) for table, bag in bags]
+        sums = [table.weight[bag].sum(1) for table, bag in bags]
         crossed = model.inter_arch.crossnet(torch.cat([model.dense_arch(dense[0]), *sums], dim=1))
         return model.over_arch(crossed).sigmoid()[None]
 
@@ -93,7 +96,9 @@ def core_of(workload: str, reference: Any, inputs: Tensors, ours: Tensors) -> Co
         return Core(reference.model, (window,), None, calls=int(windows))
     if workload == "dlrm-v2":
         return dlrm(reference, arguments)
-    if workload in ("whisper", "llama3.1-8b"):
+    if workload == "llama3.1-8b":
+        raise SystemExit("Llama has no peer: its reference is built to fit, not to be fast")
+    if workload == "whisper":
         generate = Wrapped(reference, lambda prompt: reference(prompt)["logits"])
         return Core(generate, arguments, "logits", exportable=False)
     return Core(reference, arguments, "logits")

@@ -28,9 +28,12 @@ harness, networks = map(importlib.import_module, ("harness", "networks"))
 PEERS = ["onnxruntime", "openvino", "pytorch"]
 
 
+def sizes_of(arguments: argparse.Namespace) -> list[str]:
+    return [f"--size={arguments.size}", *(f"--set={setting}" for setting in arguments.set)]
+
+
 def options_of(arguments: argparse.Namespace) -> list[str]:
-    sizes = [f"--set={setting}" for setting in arguments.set]
-    return [*sizes, f"--batch={arguments.batch}", f"--kernels={arguments.kernels}"]
+    return [*sizes_of(arguments), f"--batch={arguments.batch}", f"--kernels={arguments.kernels}"]
 
 
 def start_peers(
@@ -132,8 +135,7 @@ def compete(workload: str, folder: Path, cpus: list[int], arguments: argparse.Na
 
 
 def benchmark(workload: str, folder: Path, arguments: argparse.Namespace) -> None:
-    sizes = [f"--set={setting}" for setting in arguments.set]
-    harness.dlbench("export", "--workload", workload, "--output", folder, *sizes)
+    harness.dlbench("export", "--workload", workload, "--output", folder, *sizes_of(arguments))
     inputs = {
         name: values[np.arange(arguments.batch) % len(values)]
         for name, values in harness.read_folder(folder).items()
@@ -160,6 +162,7 @@ def main() -> None:
     parser.add_argument("--batch", type=int, default=1)
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--duration", type=float, default=1, help="seconds for each turn")
+    parser.add_argument("--size", choices=["full", "small"], default="full")
     parser.add_argument("--kernels", default="auto")
     parser.add_argument("--set", action="append", default=[], metavar="SIZE=VALUE")
     arguments = parser.parse_args()
