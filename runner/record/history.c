@@ -5,6 +5,7 @@
 #include "runner/record/digest.h"
 #include "runner/record/journal.h"
 #include "runner/record/record.h"
+#include "spank/util/clock.h"
 #include "spank/util/file.h"
 #include "spank/util/text.h"
 
@@ -182,6 +183,16 @@ static int store(const struct job_row *row, const char *text, struct error *erro
     return status;
 }
 
+/* For some seconds after a short job, the database does not yet know whose it was. */
+static int store_patiently(const struct job_row *row, const char *text, struct error *error)
+{
+    const double patience = 12;
+    for (double deadline = clock_steady() + patience; store(row, text, error) < 0; clock_sleep(1))
+        if (!strstr(error->text, "denied") || clock_steady() > deadline)
+            return -1;
+    return 0;
+}
+
 static int rewrite(struct search *search, const struct job_row *row, struct comment *comment,
                    const struct comment *digest, struct error *error)
 {
@@ -191,8 +202,9 @@ static int rewrite(struct search *search, const struct job_row *row, struct comm
     char *text = comment_format(comment, STORED_COMMENT_BYTES, error);
     int status = text ? 0 : -1;
     if (text && !text_equal(text, row->cells[COLUMN_COMMENT]))
-        status =
-            !search->force && check_own_text(comment, error) < 0 ? -1 : store(row, text, error);
+        status = !search->force && check_own_text(comment, error) < 0
+                     ? -1
+                     : store_patiently(row, text, error);
     if (status == 0)
         status = json_push(search->found,
                            json_pack("{so sI so}", "job_id", json_text(row->cells[COLUMN_JOB]),
