@@ -6,10 +6,12 @@ libkernels_la_SOURCES = \
 	kernels/convolution.c kernels/convolution.h \
 	kernels/direct.c \
 	kernels/generic/kernels.c \
+	kernels/grouped.c \
 	kernels/interpolation.c kernels/interpolation.h \
 	kernels/kernels.c kernels/kernels.h \
 	kernels/openblas/kernels.c \
 	kernels/sets.h \
+	kernels/simd/grouped.h \
 	kernels/simd/multiply.h \
 	kernels/simd/rows.h \
 	kernels/simd/set.h \

@@ -2,13 +2,32 @@
 
 #include "spank/util/numbers.h"
 
-enum { TASKS_PER_THREAD = 8 };
+static const struct algorithm *choose_algorithm(struct convolution *convolution,
+                                                enum activation activation)
+{
+    if (!convolution->tile_side && activation <= ACTIVATION_RELU) {
+        if (grouped_suits(convolution))
+            return &algorithm_grouped;
+        convolution->tile_side = winograd_tile_side(convolution);
+    }
+    return convolution->tile_side ? &algorithm_winograd : &algorithm_direct;
+}
+
+/* Where threads outnumber the panels, narrower ones give each thread weights of its own. Below two
+ * vectors the product would wait on its loads. */
+static size_t choose_panel_width(const struct convolution *convolution,
+                                 const struct machine *machine)
+{
+    size_t width = machine->kernels->panel_width, narrowest = 2 * machine->kernels->lanes;
+    bool few = 4 * divide_up(convolution->out_channels, width) < machine->threads;
+    return few && !machine->kernels->needs_rows_copied ? smaller(width, narrowest) : width;
+}
 
 void convolution_plan(struct convolution *convolution, enum activation activation,
                       const struct machine *machine)
 {
     convolution->kernels = machine->kernels;
-    convolution->panel_width = machine->kernels->panel_width;
+    convolution->panel_width = choose_panel_width(convolution, machine);
     convolution->span = convolution->in_channels;
     if (convolution->group_width) {
         convolution->span =
@@ -16,9 +35,7 @@ void convolution_plan(struct convolution *convolution, enum activation activatio
         convolution->panel_width = smaller(convolution->panel_width, convolution->span);
     }
     convolution->panels = divide_up(convolution->out_channels, convolution->panel_width);
-    if (!convolution->tile_side && activation <= ACTIVATION_RELU)
-        convolution->tile_side = winograd_tile_side(convolution);
-    convolution->algorithm = convolution->tile_side ? &algorithm_winograd : &algorithm_direct;
+    convolution->algorithm = choose_algorithm(convolution, activation);
     convolution->algorithm->plan(convolution, machine);
     convolution->executed_macs = (double)convolution->rows * (double)convolution->packed_depth *
                                  (double)convolution->out_channels;
@@ -49,26 +66,37 @@ void convolution_pack(const struct convolution *convolution, size_t channel, con
 {
     struct panel panel = convolution_panel(convolution, channel / convolution->panel_width);
     size_t group = convolution->group_width;
-    size_t skipped = group ? channel - channel % group - panel.first_input : 0;
+    size_t skipped =
+        group && convolution->span > group ? channel - channel % group - panel.first_input : 0;
     size_t first = skipped * panel.width + channel - panel.first;
     convolution->algorithm->pack(
         convolution, filter, convolution_fan_in(convolution),
         packed + panel.offset + first * convolution_value_bytes(convolution), panel.width);
 }
 
+/* When the last thread would finish, in tiles of the product. A task costs about one more, to
+ * fetch its weights, and a thread that runs slow is relieved only of whole tasks. */
+static size_t finishing_time(size_t tiles, size_t blocks, size_t panels, size_t threads)
+{
+    size_t task = divide_up(tiles, blocks) + 1;
+    return divide_up(blocks * panels, threads) * task + task / 2;
+}
+
 void convolution_share_out(struct convolution *convolution, size_t most_rows, size_t threads)
 {
     size_t tile_rows = convolution->kernels->tile_rows;
     size_t tiles = divide_up(convolution->rows, tile_rows);
-    size_t wanted = threads == 1 ? 1 : threads * TASKS_PER_THREAD;
     size_t blocks = divide_up(tiles, larger(1, most_rows / tile_rows));
     /* Splitting the panels comes first: no thread then reads another's weights. */
-    convolution->panel_groups = blocks >= wanted ? 1 : convolution->panels;
-    size_t needed = threads == 1 ? 1 : 2 * threads;
-    if (blocks * convolution->panel_groups < needed)
-        blocks = smaller(tiles, divide_up(needed, convolution->panel_groups));
+    size_t groups = threads == 1 || blocks >= threads * TASKS_PER_THREAD ? 1 : convolution->panels;
+    for (size_t more = blocks;
+         threads > 1 && more <= tiles && more * groups <= threads * TASKS_PER_THREAD; more++)
+        if (finishing_time(tiles, more, groups, threads) <
+            finishing_time(tiles, blocks, groups, threads))
+            blocks = more;
+    convolution->panel_groups = groups;
     convolution->row_blocks = blocks;
-    convolution->tasks = blocks * convolution->panel_groups;
+    convolution->tasks = blocks * groups;
 }
 
 size_t convolution_block_rows(const struct convolution *convolution)

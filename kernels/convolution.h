@@ -6,6 +6,8 @@
 #include "kernels/kernels.h"
 #include "kernels/window.h"
 
+enum { TASKS_PER_THREAD = 8 };
+
 struct convolution {
     struct window window;
     size_t in_channels, out_channels;
@@ -52,7 +54,7 @@ struct algorithm {
                 size_t task, void *scratch);
 };
 
-extern const struct algorithm algorithm_direct, algorithm_winograd;
+extern const struct algorithm algorithm_direct, algorithm_grouped, algorithm_winograd;
 
 /* Chooses the algorithm, unless a tile side is set, and its blocks. `activation` will be fused. */
 void convolution_plan(struct convolution *convolution, enum activation activation,
@@ -82,6 +84,7 @@ struct block convolution_block(const struct convolution *convolution, size_t tas
  * thread has several tasks. */
 void convolution_share_out(struct convolution *convolution, size_t most_rows, size_t threads);
 size_t convolution_block_rows(const struct convolution *convolution);
+bool grouped_suits(const struct convolution *convolution);
 /* The tile side at which Winograd would be fastest, or 0 if it would not beat direct convolution.
  */
 size_t winograd_tile_side(const struct convolution *convolution);

@@ -65,6 +65,19 @@ struct winograd_patch {
     struct epilogue epilogue;
 };
 
+enum { STRIP_PIXELS = 10, STRIP_INPUTS = 2 * STRIP_PIXELS + 1, NARROWEST_GROUP = 4 };
+
+/* Neighbouring output pixels of a grouped 3x3 convolution, with all their channels. */
+struct strip {
+    const float *inputs[3][STRIP_INPUTS]; /* the pixels under it, line by line */
+    size_t pixels, channels;
+    size_t stride;        /* 1 or 2 */
+    size_t group_width;   /* from NARROWEST_GROUP to a vector */
+    const float *weights; /* [vector of channels][line][input in the group][tap][lane] */
+    float *output;
+    struct epilogue epilogue;
+};
+
 /* Work on one run of floats. Input and output may be the same. */
 struct row_kernels {
     void (*activate)(const float *input, float *output, size_t count, enum activation activation);
@@ -101,6 +114,7 @@ struct kernel_set {
                            size_t plane_stride);
     void (*winograd_output)(size_t side, const float *planes, size_t plane_stride,
                             const struct winograd_patch *patch);
+    void (*convolve_groups)(const struct strip *strip); /* or NULL */
     const struct row_kernels *rows;
 };
 

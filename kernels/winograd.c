@@ -52,11 +52,13 @@ static size_t panel_depth(const struct convolution *convolution)
     return convolution->window.kernel[DEPTH] * convolution->span;
 }
 
-/* In multiply-adds. Weights are read from memory once, which takes as long as some 18 rows of the
- * product; a value costs about fifty to transform, its trips through the caches included. */
+/* In multiply-adds. Weights are read from memory once, which takes as long as a row of the
+ * product for each lane; a value costs about fifty to transform, its trips through the caches
+ * included. */
 static double cost_of(const struct convolution *convolution, size_t side)
 {
-    const double weight_rows = 18, transform = 30 + 5 * (double)side;
+    const double weight_rows = 1.125 * (double)convolution->kernels->lanes,
+                 transform = 30 + 5 * (double)side;
     const struct window *window = &convolution->window;
     double weights = (double)(panel_depth(convolution) * convolution->out_channels);
     if (side == 0)

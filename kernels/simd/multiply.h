@@ -5,17 +5,18 @@
 
 #include "kernels/simd/rows.h"
 
-/* Each step of the inner loop prefetches at `next` and moves it on by `step` bytes. */
+/* Each turn of the inner loop prefetches at `next` and moves it on by `step` bytes. */
 struct lookahead {
     const char *next;
     size_t step;
 };
 
-INLINE void finish_tile(const struct product *product, size_t first_row,
-                        vector sums[TILE_ROWS][TILE_VECTORS], int rows, int vectors)
+/* The last vector has `last` columns. */
+INLINE void store_tile(const struct product *product, size_t first_row,
+                       vector sums[TILE_ROWS][TILE_VECTORS], int rows, int vectors, size_t last,
+                       bool adding)
 {
     const size_t stride = product->output_stride;
-    const size_t last = product->columns - (size_t)(vectors - 1) * LANES;
     const struct epilogue epilogue = product->epilogue;
     const bool accumulate = product->accumulate;
     const vector floor = splat(epilogue.activation == ACTIVATION_RELU ? 0 : -INFINITY);
@@ -27,13 +28,26 @@ INLINE void finish_tile(const struct product *product, size_t first_row,
             size_t at = (first_row + r) * stride + (size_t)v * LANES;
             size_t left = v == vectors - 1 ? last : LANES;
             vector value = sums[r][v];
-            if (accumulate)
+            if (adding && accumulate)
                 value += load_some(output + at, left);
-            if (epilogue.addend)
+            if (adding && epilogue.addend)
                 value += load_some(epilogue.addend + at, left);
             store_some(output + at, greater(floor, value), left);
         }
     }
+}
+
+/* The common cases get code of their own, free of branches. */
+INLINE void finish_tile(const struct product *product, size_t first_row,
+                        vector sums[TILE_ROWS][TILE_VECTORS], int rows, int vectors)
+{
+    const size_t last = product->columns - (size_t)(vectors - 1) * LANES;
+    if (last == LANES && !product->accumulate && !product->epilogue.addend)
+        store_tile(product, first_row, sums, rows, vectors, LANES, false);
+    else if (last == LANES && rows == TILE_ROWS)
+        store_tile(product, first_row, sums, rows, vectors, LANES, true);
+    else
+        store_tile(product, first_row, sums, rows, vectors, last, true);
 }
 
 INLINE void start_tile(const struct product *product, size_t first_row,
@@ -58,14 +72,31 @@ INLINE void start_tile(const struct product *product, size_t first_row,
     }
 }
 
+/* One step along the depth. */
+INLINE void multiply_step(vector sums[TILE_ROWS][TILE_VECTORS], const float *const *inputs,
+                          size_t k, const char **weights, int rows, int vectors, bool bfloat)
+{
+    vector panel[TILE_VECTORS];
+    UNROLLED
+    for (int v = 0; v < vectors; v++) {
+        panel[v] = bfloat ? load_bfloat((const uint16_t *)*weights) : load((const float *)*weights);
+        *weights += LANES * (bfloat ? sizeof(uint16_t) : sizeof(float));
+    }
+    UNROLLED
+    for (int r = 0; r < rows; r++) {
+        vector input = splat(inputs[r][k]);
+        UNROLLED
+        for (int v = 0; v < vectors; v++)
+            sums[r][v] = fused(input, panel[v], sums[r][v]);
+    }
+}
+
 /* `rows`, `vectors` and `bfloat` are constants wherever this is inlined. */
 INLINE void multiply_tile(const struct product *product, size_t first_row,
                           struct lookahead *lookahead, int rows, int vectors, bool bfloat)
 {
     vector sums[TILE_ROWS][TILE_VECTORS];
-    const float *weights = product->weights;
-    const uint16_t *halves = product->weights;
-    const char *next = lookahead->next;
+    const char *weights = product->weights, *next = lookahead->next;
     const size_t step = lookahead->step, depth = product->depth;
     start_tile(product, first_row, sums, rows, vectors);
     size_t tap = 0;
@@ -78,26 +109,14 @@ INLINE void multiply_tile(const struct product *product, size_t first_row,
                                   product->gather_offset
                             : product->input + (first_row + r) * product->input_stride;
         size_t k = 0;
-        do {
-            vector panel[TILE_VECTORS];
-            UNROLLED
-            for (int v = 0; v < vectors; v++)
-                panel[v] = bfloat ? load_bfloat(halves + (size_t)v * LANES)
-                                  : load(weights + (size_t)v * LANES);
-            if (bfloat)
-                halves += (size_t)vectors * LANES;
-            else
-                weights += (size_t)vectors * LANES;
+        for (; k + 1 < depth; k += 2) {
             __builtin_prefetch(next, 0, 2);
             next += step;
-            UNROLLED
-            for (int r = 0; r < rows; r++) {
-                vector input = splat(inputs[r][k]);
-                UNROLLED
-                for (int v = 0; v < vectors; v++)
-                    sums[r][v] = fused(input, panel[v], sums[r][v]);
-            }
-        } while (++k < depth);
+            multiply_step(sums, inputs, k, &weights, rows, vectors, bfloat);
+            multiply_step(sums, inputs, k + 1, &weights, rows, vectors, bfloat);
+        }
+        if (k < depth)
+            multiply_step(sums, inputs, k, &weights, rows, vectors, bfloat);
     } while (++tap < product->taps);
     lookahead->next = next;
     finish_tile(product, first_row, sums, rows, vectors);
@@ -164,15 +183,20 @@ static void multiply(const struct product *product)
     size_t bytes = 0;
     for (size_t i = 0; i < UPCOMING_REGIONS; i++)
         bytes += region[i].bytes;
-    struct lookahead lookahead = {
-        bytes ? region->start : product->weights,
-        smaller(divide_up(bytes, tiles * product->taps * product->depth), 64)};
+    /* One row waits on memory. It asks for half, and the CPU's own prefetcher adds a stream. */
+    size_t turns = tiles * divide_up(product->taps * product->depth, product->rows == 1 ? 1 : 2);
+    struct lookahead lookahead = {bytes ? region->start : product->weights,
+                                  smaller(divide_up(bytes, turns), 64)};
+    const bool usual = !product->bfloat && product->columns == (size_t)TILE_VECTORS * LANES;
     for (size_t tile = 0, row = 0; tile < tiles; tile++) {
         if (region < last && region[1].bytes &&
             lookahead.next >= (const char *)region->start + region->bytes)
             lookahead.next = (++region)->start;
         size_t end = row + height + (tile < taller);
-        multiply_any_tile(product, row, end - row, &lookahead);
+        if (usual && end - row == TILE_ROWS)
+            multiply_tile(product, row, &lookahead, TILE_ROWS, TILE_VECTORS, false);
+        else
+            multiply_any_tile(product, row, end - row, &lookahead);
         for (; row < end && product->epilogue.activation > ACTIVATION_RELU; row++) {
             float *output = product->output + row * product->output_stride;
             activate(output, output, product->columns, product->epilogue.activation);

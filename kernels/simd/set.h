@@ -3,6 +3,7 @@
 #define DLBENCH_SIMD_SET_H
 
 #include "kernels/sets.h"
+#include "kernels/simd/grouped.h"
 #include "kernels/simd/multiply.h"
 #include "kernels/simd/winograd.h"
 
@@ -10,7 +11,8 @@
     {                                                                                              \
         .name = (set_name), .lanes = LANES, .panel_width = (size_t)TILE_VECTORS * LANES,           \
         .tile_rows = TILE_ROWS, .multiply = multiply, .winograd_input = winograd_input,            \
-        .winograd_output = winograd_output, .rows = &simd_rows,                                    \
+        .winograd_output = winograd_output, .convolve_groups = convolve_groups,                    \
+        .rows = &simd_rows,                                                                        \
     }
 
 #endif

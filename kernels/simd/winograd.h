@@ -47,14 +47,28 @@ INLINE vector add_term(vector sum, float factor, vector value)
                           : fused(splat(factor), value, sum);
 }
 
+/* Of row i of the table, every `step`th term from the `first`. */
+INLINE vector some_terms(const vector *line, int side, int i, int first, int step)
+{
+    vector sum = -splat(0);
+    UNROLLED
+    for (int j = first; j < side + 2; j += step)
+        sum = add_term(sum, spreading[side][i][j], line[j]);
+    return sum;
+}
+
+/* With an even side, the rows of opposite points differ only in the sign of their odd terms. */
 INLINE void spread(const vector *line, vector *out, int side)
 {
     UNROLLED
     for (int i = 0; i < side + 2; i++) {
-        out[i] = -splat(0);
-        UNROLLED
-        for (int j = 0; j < side + 2; j++)
-            out[i] = add_term(out[i], spreading[side][i][j], line[j]);
+        if (side % 2 || i == 0 || i > side) {
+            out[i] = some_terms(line, side, i, 0, 1);
+        } else if (i % 2) {
+            vector even = some_terms(line, side, i, 0, 2), odd = some_terms(line, side, i, 1, 2);
+            out[i] = even + odd;
+            out[i + 1] = even - odd;
+        }
     }
 }
 

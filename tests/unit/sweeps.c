@@ -143,6 +143,22 @@ static void sweep_windows(void)
     }
 }
 
+static void sweep_groups(void)
+{
+    for (size_t round = 0; round < 18; round++) {
+        size_t stride = 1 + round % 2, padding = round % 9 != 0, channels = 16 * pick(1, 3);
+        check_convolution((struct convolution){.window = {pick(1, 2),
+                                                          {1, pick(3, 6), pick(3, 45)},
+                                                          {0},
+                                                          {1, 3, 3},
+                                                          {1, stride, stride},
+                                                          {0, padding, padding}},
+                                               .in_channels = channels,
+                                               .out_channels = channels,
+                                               .group_width = (size_t)4 << round % 3});
+    }
+}
+
 static void sweep_winograd(void)
 {
     for (int round = 0; kernels->winograd_input && round < 32; round++) {
@@ -267,8 +283,9 @@ static void sweep_shortlists(void)
 }
 
 const struct sweep sweeps[SWEEP_COUNT] = {
-    {"products", sweep_products}, {"windows", sweep_windows},     {"winograd", sweep_winograd},
-    {"rows", sweep_rows},         {"attention", sweep_attention}, {"shortlists", sweep_shortlists},
+    {"products", sweep_products},     {"windows", sweep_windows}, {"groups", sweep_groups},
+    {"winograd", sweep_winograd},     {"rows", sweep_rows},       {"attention", sweep_attention},
+    {"shortlists", sweep_shortlists},
 };
 
 void sweep_run(const struct sweep *sweep, const struct kernel_set *set)

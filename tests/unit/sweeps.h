@@ -4,7 +4,7 @@
 
 #include "kernels/kernels.h"
 
-enum { SWEEP_COUNT = 6 };
+enum { SWEEP_COUNT = 7 };
 
 struct sweep {
     const char *name;

@@ -91,8 +91,8 @@ static struct name variant(const struct node *node)
     const char *grouped = convolution->group_width ? "grouped " : "";
     if (convolution->tile_side)
         return name_format("%swinograd F(%zu,3)", grouped, convolution->tile_side);
-    return name_format("%sdirect %zux%zu", grouped, convolution->window.kernel[HEIGHT],
-                       convolution->window.kernel[WIDTH]);
+    return name_format("%s%s %zux%zu", grouped, convolution->algorithm->name,
+                       convolution->window.kernel[HEIGHT], convolution->window.kernel[WIDTH]);
 }
 
 static const struct operation operation_convolution = {
