@@ -4,33 +4,14 @@ A detector's core leaves out top-k, NMS, ROIAlign and pasting, which dlbench's t
 the comparison favours the peers.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
+import generators
 import torch
+from parts import Core, Part, Wrapped
 from torch import Tensor
 
 Tensors = dict[str, Any]
-
-
-@dataclass
-class Core:
-    module: Any
-    arguments: tuple[Tensor, ...]
-    output: str | None  # dlbench's name for the module's first output
-    calls: int = 1  # for one query
-    exportable: bool = True
-    channels_first: bool = False  # of that output
-
-
-class Wrapped(torch.nn.Module):  # type: ignore[misc]
-    def __init__(self, owner: object, function: Callable[..., object]) -> None:
-        super().__init__()
-        self.owner, self.function = owner, function
-
-    def forward(self, *arguments: Tensor) -> object:
-        return self.function(*arguments)
 
 
 def rcnn(model: Any, pixels: Tensor, config: Tensors) -> Core:
@@ -50,7 +31,7 @@ def rcnn(model: Any, pixels: Tensor, config: Tensors) -> Core:
     arguments = [pixels, torch.rand(config["proposals"], width, 7, 7)]
     if region:
         arguments.append(torch.rand(config["detections"], width, 14, 14))
-    return Core(Wrapped(model, run), tuple(arguments), "logits_0", channels_first=True)
+    return Core([Part(Wrapped(model, run), tuple(arguments))], "logits_0", channels_first=True)
 
 
 def retinanet(model: Any, pixels: Tensor) -> Core:
@@ -63,7 +44,7 @@ def retinanet(model: Any, pixels: Tensor) -> Core:
         logits = [classes.cls_logits(classes.conv(level)) for level in levels]
         return [*logits, *(boxes.bbox_reg(boxes.conv(level)) for level in levels)]
 
-    return Core(Wrapped(model, run), (pixels,), "logits_0", channels_first=True)
+    return Core([Part(Wrapped(model, run), (pixels,))], "logits_0", channels_first=True)
 
 
 def dlrm(reference: Any, arguments: tuple[Tensor, ...]) -> Core:
@@ -80,10 +61,12 @@ def dlrm(reference: Any, arguments: tuple[Tensor, ...]) -> Core:
         crossed = model.inter_arch.crossnet(torch.cat([model.dense_arch(dense[0]), *sums], dim=1))
         return model.over_arch(crossed).sigmoid()[None]
 
-    return Core(Wrapped(model, run), arguments, "probabilities")
+    return Core([Part(Wrapped(model, run), arguments)], "probabilities")
 
 
-def core_of(workload: str, reference: Any, inputs: Tensors, ours: Tensors) -> Core:
+def core_of(
+    workload: str, reference: Any, inputs: Tensors, ours: Tensors, in_pytorch: bool
+) -> Core:
     arguments, config = reference.arguments(ours | inputs), reference.config
     if workload.endswith("retinanet"):
         return retinanet(reference.model, arguments[0])
@@ -93,12 +76,11 @@ def core_of(workload: str, reference: Any, inputs: Tensors, ours: Tensors) -> Co
         side = config["window"]
         windows = torch.tensor([2 * size // side - 1 for size in config["volume"]]).prod()
         window = arguments[0][..., :side, :side, :side].contiguous()
-        return Core(reference.model, (window,), None, calls=int(windows))
+        return Core([Part(reference.model, (window,))], None, calls=int(windows))
     if workload == "dlrm-v2":
         return dlrm(reference, arguments)
     if workload == "llama3.1-8b":
-        raise SystemExit("Llama has no peer: its reference is built to fit, not to be fast")
+        return generators.llama(reference, inputs["input_ids"], ours, in_pytorch)
     if workload == "whisper":
-        generate = Wrapped(reference, lambda prompt: reference(prompt)["logits"])
-        return Core(generate, arguments, "logits", exportable=False)
-    return Core(reference, arguments, "logits")
+        return generators.whisper(reference, ours)
+    return Core([Part(reference, arguments)], "logits")

@@ -13,6 +13,7 @@ import statistics
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -20,7 +21,8 @@ from typing import Any
 import numpy as np
 import runtimes
 import torch
-from cores import Core, core_of
+from cores import core_of
+from parts import Core, Run
 
 sys.path.append(str(Path(__file__).resolve().parents[2] / "tests/reference"))
 harness, networks = map(importlib.import_module, ("harness", "networks"))
@@ -36,38 +38,43 @@ def options_of(arguments: argparse.Namespace) -> list[str]:
     return [*sizes_of(arguments), f"--batch={arguments.batch}", f"--kernels={arguments.kernels}"]
 
 
+def model_paths(core: Core, folder: Path) -> list[Path]:
+    return [folder / f"part-{i}" / "model.onnx" for i in range(len(core.parts))]
+
+
 def start_peers(
-    core: Core, models: list[Path], cpus: list[int], wanted: list[str]
-) -> dict[str, runtimes.Call]:
-    peers = {}
+    core: Core, folder: Path, cpus: list[int], wanted: list[str]
+) -> dict[str, list[Run]]:
+    peers, paths = {}, model_paths(core, folder)
     if "onnxruntime" in wanted:
-        for path, name in zip(models, ("onnxruntime", "onnxruntime-fused"), strict=False):
-            peers[name] = runtimes.onnx_runtime(core, path, cpus)
-    if "openvino" in wanted and models:
-        peers["openvino"] = runtimes.open_vino(core, models[0], cpus)
+        peers["onnxruntime"] = [runtimes.onnx_runtime(path, cpus) for path in paths]
+        for fused in folder.glob("*/fused.onnx"):
+            peers["onnxruntime-fused"] = [runtimes.onnx_runtime(fused, cpus)]
+    if "openvino" in wanted:
+        peers["openvino"] = [runtimes.open_vino(path, cpus, bool(core.drive)) for path in paths]
     if "pytorch" in wanted:
         # Freezing is what gets convolutions their packed weights and blocked layout.
-        convolves = core.arguments[0].dim() > 3
-        peers["pytorch"] = runtimes.pytorch(core, frozen=convolves)
+        convolves = core.parts[0].arguments[0].dim() > 3
+        peers["pytorch"] = [runtimes.pytorch(part, convolves) for part in core.parts]
     return peers
 
 
-def check_outputs(core: Core, peers: dict[str, runtimes.Call], ours: dict[str, Any]) -> None:
+def check_outputs(core: Core, peers: dict[str, list[Run]], ours: dict[str, Any]) -> None:
     """Also warms the peers up. Where dlbench has no such output, they must agree with PyTorch."""
-    expected = ours[core.output] if core.output else runtimes.pytorch(core, frozen=False)()
-    for name, call in peers.items():
-        theirs = np.moveaxis(call(), 1, -1) if core.channels_first else call()
+    expected = (
+        ours[core.output] if core.output else core.query([runtimes.pytorch(core.parts[0], False)])
+    )
+    for name, runs in peers.items():
+        theirs = np.moveaxis(core.query(runs), 1, -1) if core.channels_first else core.query(runs)
         error = np.abs(theirs - expected).max() / np.abs(expected).max()
         if not error <= harness.TOLERANCE:
             sys.exit(f"{name} differs by {error:.1e} of the largest value")
-        if name == "pytorch" and core.arguments[0].dim() > 3:
-            call()  # it optimises on its second run
 
 
-def calls_per_second(call: runtimes.Call, seconds: float) -> float:
+def queries_per_second(core: Core, runs: list[Run], seconds: float) -> float:
     start, count = time.perf_counter(), 0
     while count == 0 or time.perf_counter() - start < seconds:
-        call()
+        core.query(runs)
         count += 1
     return count / (time.perf_counter() - start)
 
@@ -75,7 +82,7 @@ def calls_per_second(call: runtimes.Call, seconds: float) -> float:
 def race(
     workload: str,
     core: Core,
-    peers: dict[str, runtimes.Call],
+    peers: dict[str, list[Run]],
     cpus: list[int],
     arguments: argparse.Namespace,
 ) -> None:
@@ -98,12 +105,12 @@ def race(
         if not record["valid"]:
             sys.exit(f"dlbench's run is invalid: {record['invalid_reasons']}")
         rates["dlbench"].append(record["result"]["throughput"])
-        for name, call in peers.items():
+        for name, runs in peers.items():
             # ONNX Runtime pins its other threads, and leaves the caller's CPU to the caller.
             os.sched_setaffinity(0, cpus[:1] if name.startswith("onnx") else cpus)
             time.sleep(0.2)  # for the last peer's threads to stop spinning
             rates[name].append(
-                calls_per_second(call, arguments.duration) * arguments.batch / core.calls
+                queries_per_second(core, runs, arguments.duration) * arguments.batch / core.calls
             )
     ours = np.array(rates.pop("dlbench"))
     ratios = [f"{name} {statistics.median(ours / theirs):.2f}x" for name, theirs in rates.items()]
@@ -117,21 +124,36 @@ def race(
     )
 
 
-def compete(workload: str, folder: Path, cpus: list[int], arguments: argparse.Namespace) -> None:
-    """Runs in a process of its own, as the peers size their pools once, from the first mask."""
+def load_core(workload: str, folder: Path, in_pytorch: bool) -> Core:
     torch.set_grad_enabled(False)
-    torch.set_num_threads(len(cpus))
     inputs, ours = harness.read_folder(folder / "inputs"), harness.read_folder(folder / "ours")
-    reference = networks.load_reference(workload, folder)
-    core = core_of(workload, reference, inputs, ours)
-    models = sorted(folder.glob("*.onnx"))
-    if core.exportable and not models:
-        models = [runtimes.export(core, folder)]
+    return core_of(workload, networks.load_reference(workload, folder), inputs, ours, in_pytorch)
+
+
+def export(workload: str, folder: Path) -> None:
+    core = load_core(workload, folder, in_pytorch=True)
+    for part, path in zip(core.parts, model_paths(core, folder), strict=True):
+        runtimes.export(part, path)
         if workload == "bert":
-            models.append(runtimes.fuse_transformer(models[0], reference.config))
-    peers = start_peers(core, models, cpus, arguments.peers)
-    check_outputs(core, peers, ours)
+            runtimes.fuse_transformer(path, json.loads((folder / "config.json").read_text()))
+        if core.half_weights:
+            apart(runtimes.halve_weights, path)
+
+
+def compete(
+    workload: str, folder: Path, cpus: list[int], wanted: list[str], arguments: argparse.Namespace
+) -> None:
+    torch.set_num_threads(len(cpus))
+    core = load_core(workload, folder, in_pytorch="pytorch" in wanted)
+    peers = start_peers(core, folder, cpus, wanted)
+    check_outputs(core, peers, harness.read_folder(folder / "ours"))
     race(workload, core, peers, cpus, arguments)
+
+
+def apart(function: Callable[..., None], *arguments: object) -> None:
+    """In a process of its own: peers size their pools once, and never give memory back."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        process.submit(function, *arguments).result()
 
 
 def benchmark(workload: str, folder: Path, arguments: argparse.Namespace) -> None:
@@ -144,13 +166,16 @@ def benchmark(workload: str, folder: Path, arguments: argparse.Namespace) -> Non
     harness.write_folder(
         folder / "ours", harness.infer(workload, *options_of(arguments), inputs=inputs)
     )
+    apart(export, workload, folder)
     allowed = os.sched_getaffinity(0)
     for threads in arguments.threads:
         plan = json.loads(harness.dlbench("plan", "--threads", threads, "--json"))
         cpus = plan["tasks"][0]["thread_cpus"]
         os.sched_setaffinity(0, cpus)
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-            process.submit(compete, workload, folder, cpus, arguments).result()
+        for wanted in (
+            [[peer] for peer in arguments.peers] if arguments.singly else [arguments.peers]
+        ):
+            apart(compete, workload, folder, cpus, wanted, arguments)
         os.sched_setaffinity(0, allowed)
 
 
@@ -159,6 +184,7 @@ def main() -> None:
     parser.add_argument("workloads", nargs="*", default=["resnet50", "bert"])
     parser.add_argument("--threads", type=int, nargs="+", default=[1, 2])
     parser.add_argument("--peers", nargs="+", choices=PEERS, default=PEERS)
+    parser.add_argument("--singly", action="store_true", help="keep one peer in memory at a time")
     parser.add_argument("--batch", type=int, default=1)
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--duration", type=float, default=1, help="seconds for each turn")

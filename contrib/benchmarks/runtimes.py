@@ -1,47 +1,46 @@
-"""The peers, each in FP32 with its own optimisations on. Each gives a call that runs a core once
-and returns its first output."""
+"""The peers, each computing in FP32 with its own optimisations on. Each compiles a part."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import onnxruntime
 import openvino
 import torch
-from cores import Core
 from onnxruntime.transformers import optimizer
+from parts import Part, Run
 
-Call = Callable[[], Any]
 
-
-def export(core: Core, folder: Path) -> Path:
-    path = folder / "model.onnx"
-    names = [f"input_{i}" for i in range(len(core.arguments))]
+def export(part: Part, path: Path) -> None:
+    path.parent.mkdir()  # weights over 2 GB become files beside it
     torch.onnx.export(
-        core.module.eval(),
-        core.arguments,
+        part.module.eval(),
+        part.arguments,
         str(path),
-        input_names=names,
+        input_names=[f"input_{i}" for i in range(len(part.arguments))],
+        dynamic_axes={f"input_{i}": axes for i, axes in part.free_axes.items()},
         opset_version=17,
         dynamo=False,
     )
-    return path
 
 
-def fuse_transformer(path: Path, config: dict[str, Any]) -> Path:
+def fuse_transformer(path: Path, config: dict[str, Any]) -> None:
     model = optimizer.optimize_model(
         str(path), "bert", config["num_attention_heads"], config["hidden_size"], opt_level=0
     )
-    fused = path.with_name("transformer.onnx")
-    model.save_model_to_file(str(fused))
-    return fused
+    model.save_model_to_file(str(path.with_name("fused.onnx")))
 
 
-def feed_of(core: Core, names: list[str]) -> dict[str, Any]:
-    return {name: core.arguments[int(name.removeprefix("input_"))].numpy() for name in names}
+def halve_weights(path: Path) -> None:
+    """OpenVINO alone can keep 16-bit weights and sum in FP32, as dlbench does for Llama."""
+    model = openvino.Core().read_model(path)
+    openvino.save_model(model, path.with_suffix(".xml"), compress_to_fp16=True)
 
 
-def onnx_runtime(core: Core, path: Path, cpus: list[int]) -> Call:
+def feed_of(values: list[Any], names: list[str]) -> dict[str, Any]:
+    return {name: values[int(name.removeprefix("input_"))] for name in names}
+
+
+def onnx_runtime(path: Path, cpus: list[int]) -> Run:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = len(cpus)
     options.log_severity_level = 3
@@ -49,35 +48,41 @@ def onnx_runtime(core: Core, path: Path, cpus: list[int]) -> Call:
         others = ";".join(str(cpu + 1) for cpu in cpus[1:])
         options.add_session_config_entry("session.intra_op_thread_affinities", others)
     session = onnxruntime.InferenceSession(path, options)
-    feed = feed_of(core, [given.name for given in session.get_inputs()])
-    return lambda: session.run(None, feed)[0]
+    names = [given.name for given in session.get_inputs()]
+    return lambda values: list(session.run(None, feed_of(values, names)))
 
 
-def open_vino(core: Core, path: Path, cpus: list[int]) -> Call:
+def open_vino(path: Path, cpus: list[int], fed_back: bool) -> Run:
+    """Outputs that are `fed_back` as inputs must be copies."""
     settings = {
         "INFERENCE_NUM_THREADS": len(cpus),
         "INFERENCE_PRECISION_HINT": "f32",
+        "DYNAMIC_QUANTIZATION_GROUP_SIZE": 0,
         "PERFORMANCE_HINT": "LATENCY",
         "ENABLE_CPU_PINNING": True,
     }
-    model = openvino.Core().compile_model(path, "CPU", settings)
-    request, feed = (
-        model.create_infer_request(),
-        feed_of(core, [given.any_name for given in model.inputs]),
+    halved = path.with_suffix(".xml")
+    model = openvino.Core().compile_model(halved if halved.exists() else path, "CPU", settings)
+    request = model.create_infer_request()
+    names = [name for given in model.inputs for name in given.names if name.startswith("input_")]
+    return lambda values: list(
+        request.infer(
+            feed_of(values, names), share_inputs=True, share_outputs=not fed_back
+        ).to_tuple()
     )
-    return lambda: request.infer(feed, share_inputs=True, share_outputs=True)[0]
 
 
-def pytorch(core: Core, frozen: bool) -> Call:
+def pytorch(part: Part, frozen: bool) -> Run:
     """Eager, or traced and frozen with weights packed for oneDNN."""
-    module = core.module.eval()
+    module = part.module.eval()
     if frozen:
         module = torch.jit.optimize_for_inference(
-            torch.jit.trace(module, core.arguments, check_trace=False, strict=False)
+            torch.jit.trace(module, part.arguments, check_trace=False, strict=False)
         )
+        module(*part.arguments)  # it optimises on its second run
 
-    def call() -> object:
-        output = module(*core.arguments)
-        return (output if isinstance(output, torch.Tensor) else output[0]).numpy()
+    def run(values: list[Any]) -> list[Any]:
+        output = module(*map(torch.from_numpy, values))
+        return [x.numpy() for x in ([output] if isinstance(output, torch.Tensor) else output)]
 
-    return call
+    return run
