@@ -45,6 +45,8 @@ DLBENCH_LIBRARY([UTF8PROC], [libutf8proc], [libutf8proc-dev], [utf8proc-devel])
 dnl GSL's own slow CBLAS must never stand in for OpenBLAS.
 GSL_LIBS=`echo "$GSL_LIBS" | sed 's/-lgslcblas//'`
 AC_SEARCH_LIBS([dlopen], [dl])
+AC_SEARCH_LIBS([openpty], [util])
+AC_CHECK_HEADER([csv.h], [AC_SUBST([CSV_LIBS], [-lcsv])], [DLBENCH_MISSING([libcsv-dev], [libcsv-devel])])
 
 AC_ARG_WITH([slurm],
     [AS_HELP_STRING([--with-slurm=PREFIX], [where Slurm is; --without-slurm builds the runner alone])],

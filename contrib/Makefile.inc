@@ -7,7 +7,8 @@ CLEANFILES += $(EXTRA_PROGRAMS)
 EXTRA_DIST += contrib/cluster contrib/convert_weights.py contrib/demo contrib/guest contrib/lib \
 	contrib/lint contrib/python-env contrib/test contrib/test-trixie \
 	contrib/benchmarks/hook_timer.c contrib/benchmarks/overhead \
-	contrib/benchmarks/scaling $(wildcard $(srcdir)/contrib/benchmarks/*.py)
+	contrib/benchmarks/likwid contrib/benchmarks/report-size contrib/benchmarks/scaling \
+	contrib/examples $(wildcard $(srcdir)/contrib/benchmarks/*.py)
 
 print-lint-flags:
 	$(info $(DEFS) -I$(top_builddir) $(AM_CPPFLAGS) $(AM_CFLAGS))

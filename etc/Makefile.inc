@@ -8,3 +8,6 @@ etc/plugstack.conf: $(srcdir)/etc/plugstack.conf.in Makefile
 	$(AM_V_GEN)$(MKDIR_P) etc && sed -e 's|@plugindir[@]|$(plugindir)|' \
 		-e 's|@sysconfdir[@]|$(sysconfdir)|' -e 's|@bindir[@]|$(bindir)|' \
 		$(srcdir)/etc/plugstack.conf.in >$@
+
+studiesdir = $(pkgdatadir)/studies
+dist_studies_DATA = etc/studies/placements.ini etc/studies/published.ini etc/studies/sandbox.ini

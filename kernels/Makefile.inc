@@ -12,6 +12,7 @@ libkernels_la_SOURCES = \
 	kernels/openblas/kernels.c \
 	kernels/sets.h \
 	kernels/simd/grouped.h \
+	kernels/simd/limits.h \
 	kernels/simd/multiply.h \
 	kernels/simd/rows.h \
 	kernels/simd/set.h \

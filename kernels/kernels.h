@@ -115,6 +115,11 @@ struct kernel_set {
     void (*winograd_output)(size_t side, const float *planes, size_t plane_stride,
                             const struct winograd_patch *patch);
     void (*convolve_groups)(const struct strip *strip); /* or NULL */
+    /* For the probe; NULL in sets that would not reach the limits. The first gives its FLOPs, and
+     * takes a factor below 1 in sink[0] to leave a result in sink[1]. `count` is a multiple of 64.
+     */
+    double (*multiply_add)(size_t turns, float *sink);
+    float (*read_through)(const float *values, size_t count);
     const struct row_kernels *rows;
 };
 

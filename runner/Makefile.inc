@@ -14,32 +14,49 @@ uninstall-local:
 
 noinst_LTLIBRARIES += librunner.la
 librunner_la_LIBADD = libkernels.la libplacement.la $(GSL_LIBS) $(JANSSON_LIBS) $(JPEG_LIBS) \
-	$(PNG_LIBS) $(XXHASH_LIBS) $(UTF8PROC_LIBS)
+	$(PNG_LIBS) $(XXHASH_LIBS) $(UTF8PROC_LIBS) $(CSV_LIBS)
 librunner_la_SOURCES = \
 	runner/cli/commands.c runner/cli/commands.h \
 	runner/cli/commands/announce.c \
 	runner/cli/commands/audit.c \
+	runner/cli/commands/corun.c \
 	runner/cli/commands/doctor.c \
 	runner/cli/commands/export.c \
+	runner/cli/commands/import.c \
 	runner/cli/commands/infer.c \
 	runner/cli/commands/list.c \
 	runner/cli/commands/plan.c \
+	runner/cli/commands/probe.c \
+	runner/cli/commands/report.c \
 	runner/cli/commands/run.c \
 	runner/cli/commands/show.c \
+	runner/cli/commands/study.c \
 	runner/cli/commands/sync.c \
+	runner/cli/commands/wrap.c \
+	runner/cli/measuring.c runner/cli/measuring.h \
 	runner/cli/options.c runner/cli/options.h \
 	runner/cli/picture.c runner/cli/picture.h \
 	runner/cli/print.c runner/cli/print.h \
 	runner/engines/engine.h \
 	runner/engines/inference.c runner/engines/inference.h \
 	runner/engines/native.c runner/engines/native.h \
+	runner/engines/onnx/feed.c runner/engines/onnx/feed.h \
+	runner/engines/onnx/library.c runner/engines/onnx/library.h \
+	runner/engines/onnx/onnx.c runner/engines/onnx/onnx.h \
 	runner/formats/byte_pairs.c runner/formats/byte_pairs.h \
+	runner/formats/csv.c runner/formats/csv.h \
+	runner/formats/folder.c runner/formats/folder.h \
 	runner/formats/image.c runner/formats/image.h \
 	runner/formats/json.c runner/formats/json.h \
+	runner/formats/logs/detectron.c \
+	runner/formats/logs/finding.c runner/formats/logs/finding.h \
+	runner/formats/logs/loadgen.c \
 	runner/formats/npy.c runner/formats/npy.h \
+	runner/formats/onnx.c runner/formats/onnx.h \
 	runner/formats/output.c runner/formats/output.h \
 	runner/formats/resize.c runner/formats/resize.h \
 	runner/formats/safetensors.c runner/formats/safetensors.h \
+	runner/formats/skim.c runner/formats/skim.h \
 	runner/formats/squad.c runner/formats/squad.h \
 	runner/formats/wav.c runner/formats/wav.h \
 	runner/formats/wordpiece.c runner/formats/wordpiece.h \
@@ -77,18 +94,32 @@ librunner_la_SOURCES = \
 	runner/graph/sparse.h \
 	runner/graph/volumes.h \
 	runner/measure/bench.c runner/measure/bench.h \
+	runner/measure/corun.c runner/measure/corun.h \
 	runner/measure/counters.c runner/measure/counters.h \
 	runner/measure/crew.c runner/measure/crew.h \
+	runner/measure/distance.c runner/measure/distance.h \
 	runner/measure/latencies.c runner/measure/latencies.h \
 	runner/measure/memory.c runner/measure/memory.h \
+	runner/measure/observed.c runner/measure/observed.h \
 	runner/measure/placing.c runner/measure/placing.h \
 	runner/measure/platform.c runner/measure/platform.h \
+	runner/measure/probe/cores.c \
+	runner/measure/probe/limits.c \
+	runner/measure/probe/numa.c \
+	runner/measure/probe/probe.c runner/measure/probe/probe.h \
+	runner/measure/probe/team.c runner/measure/probe/team.h \
 	runner/measure/progress.c runner/measure/progress.h \
 	runner/measure/server.c runner/measure/server.h \
 	runner/measure/summary.c runner/measure/summary.h \
 	runner/measure/total.c runner/measure/total.h \
 	runner/measure/trial.c runner/measure/trial.h \
 	runner/measure/watch.c runner/measure/watch.h \
+	runner/measure/wrap/child.c runner/measure/wrap/child.h \
+	runner/measure/wrap/metric.c runner/measure/wrap/metric.h \
+	runner/measure/wrap/processes.c runner/measure/wrap/processes.h \
+	runner/measure/wrap/relay.c runner/measure/wrap/relay.h \
+	runner/measure/wrap/tree.c runner/measure/wrap/tree.h \
+	runner/measure/wrap/wrap.c runner/measure/wrap/wrap.h \
 	runner/record/accounting.c runner/record/accounting.h \
 	runner/record/command.c runner/record/command.h \
 	runner/record/comment.h \
@@ -96,7 +127,9 @@ librunner_la_SOURCES = \
 	runner/record/comment_parse.c \
 	runner/record/digest.c runner/record/digest.h \
 	runner/record/fields.c runner/record/fields.h \
+	runner/record/foreign.c runner/record/foreign.h \
 	runner/record/history.c runner/record/history.h \
+	runner/record/import.c \
 	runner/record/job.c runner/record/job.h \
 	runner/record/journal.c runner/record/journal.h \
 	runner/record/meeting.c runner/record/meeting.h \
@@ -107,6 +140,40 @@ librunner_la_SOURCES = \
 	runner/site/checkup_submit.c \
 	runner/site/plugstack.c runner/site/plugstack.h \
 	runner/site/slow_nodes.c runner/site/slow_nodes.h \
+	runner/study/analysis/baseline.c \
+	runner/study/analysis/cells.c \
+	runner/study/analysis/limits.c \
+	runner/study/analysis/prose.c \
+	runner/study/analysis/ranking.c \
+	runner/study/analysis/report.c runner/study/analysis/report.h \
+	runner/study/analysis/scaling.c \
+	runner/study/analysis/similarity.c \
+	runner/study/analysis/tally.c runner/study/analysis/tally.h \
+	runner/study/campaign/campaign.c runner/study/campaign/campaign.h \
+	runner/study/campaign/design.c runner/study/campaign/design.h \
+	runner/study/campaign/drive.c \
+	runner/study/campaign/folders.h \
+	runner/study/campaign/keys.c runner/study/campaign/keys.h \
+	runner/study/campaign/plan.c \
+	runner/study/campaign/queue.c runner/study/campaign/queue.h \
+	runner/study/campaign/script.c runner/study/campaign/script.h \
+	runner/study/campaign/shell.c runner/study/campaign/shell.h \
+	runner/study/campaign/tuning.c \
+	runner/study/evidence/evidence.c runner/study/evidence/evidence.h \
+	runner/study/evidence/records.c \
+	runner/study/evidence/sources.c \
+	runner/study/evidence/table.c \
+	runner/study/layout/charts.c \
+	runner/study/layout/drawings.h \
+	runner/study/layout/formats.h \
+	runner/study/layout/grid.c \
+	runner/study/layout/html.c \
+	runner/study/layout/maps.c \
+	runner/study/layout/outline.c runner/study/layout/outline.h \
+	runner/study/layout/placements.c \
+	runner/study/layout/plain.c \
+	runner/study/statistics/estimate.c runner/study/statistics/estimate.h \
+	runner/study/statistics/ranks.c runner/study/statistics/ranks.h \
 	runner/workloads/binding.c runner/workloads/binding.h \
 	runner/workloads/blocks/decoder.c runner/workloads/blocks/decoder.h \
 	runner/workloads/blocks/pyramid.c runner/workloads/blocks/pyramid.h \

@@ -3,6 +3,7 @@ libplacement_la_LIBADD = $(HWLOC_LIBS) $(NUMA_LIBS) $(INIH_LIBS)
 libplacement_la_SOURCES = \
 	spank/placement/apply.c spank/placement/apply.h \
 	spank/placement/bitmap.c spank/placement/bitmap.h \
+	spank/placement/devices.c spank/placement/devices.h \
 	spank/placement/handover.h \
 	spank/placement/memory.c spank/placement/memory.h \
 	spank/placement/observe.c spank/placement/observe.h \
@@ -13,11 +14,13 @@ libplacement_la_SOURCES = \
 	spank/placement/policy.c spank/placement/policy.h \
 	spank/placement/request.c spank/placement/request.h \
 	spank/placement/settings.c spank/placement/settings.h \
+	spank/placement/threading.c spank/placement/threading.h \
 	spank/placement/topology.c spank/placement/topology.h \
 	spank/util/clock.c spank/util/clock.h \
 	spank/util/error.c spank/util/error.h \
 	spank/util/file.c spank/util/file.h \
 	spank/util/half.h \
+	spank/util/list.h \
 	spank/util/numbers.h \
 	spank/util/selection.c spank/util/selection.h \
 	spank/util/text.c spank/util/text.h \
@@ -35,6 +38,7 @@ spank_plugin_spank_dlbench_la_SOURCES = \
 	spank/plugin/announce.c spank/plugin/announce.h \
 	spank/plugin/environment.c spank/plugin/environment.h \
 	spank/plugin/hooks.c \
+	spank/plugin/launch.c spank/plugin/launch.h \
 	spank/plugin/options.c spank/plugin/options.h \
 	spank/plugin/site.c spank/plugin/site.h \
 	spank/plugin/step.c spank/plugin/step.h \

@@ -67,7 +67,8 @@ def check_outputs(core: Core, peers: dict[str, list[Run]], ours: dict[str, Any])
     for name, runs in peers.items():
         theirs = np.moveaxis(core.query(runs), 1, -1) if core.channels_first else core.query(runs)
         error = np.abs(theirs - expected).max() / np.abs(expected).max()
-        if not error <= harness.TOLERANCE:
+        # Halving OpenVINO's weights rounds its other constants to FP16 too.
+        if not error <= harness.TOLERANCE * (3 if core.half_weights and name == "openvino" else 1):
             sys.exit(f"{name} differs by {error:.1e} of the largest value")
 
 

@@ -28,7 +28,7 @@ int main(void)
 {
     static const char *const policies[] = {"compact", "scatter", "socket", "numa", "l3"};
     struct error error;
-    struct topology *topology = topology_create("pack:2 numa:4 l3:4 core:8 pu:2", &error);
+    struct topology *topology = topology_create("pack:2 numa:4 l3:4 core:8 pu:2", false, &error);
     int status = topology ? 0 : -1;
     for (size_t i = 0; status == 0 && i < COUNT_OF(policies); i++)
         status = time_policy(

@@ -4,7 +4,7 @@
 # shellcheck disable=SC2034
 readonly BUILD_PACKAGES=(build-essential autoconf automake libtool pkg-config lowdown libhwloc-dev
     libnuma-dev libinih-dev libopenblas-dev libjansson-dev libgsl-dev libjpeg-dev libpng-dev
-    libxxhash-dev libutf8proc-dev libcmocka-dev)
+    libxxhash-dev libutf8proc-dev libcsv-dev libcmocka-dev)
 
 as_root() {
     if ((EUID == 0)); then "$@"; else sudo "$@"; fi
@@ -49,6 +49,17 @@ install_packages() {
         as_root systemctl --quiet disable "${services[@]}"
     fi
     return "$status"
+}
+
+# install_python PACKAGE...: into .venv, which is made from Debian's Python so that any user can run it.
+install_python() {
+    local mark
+    mark=.venv/.has-$(cksum <<<"$*" | tr ' ' -)
+    [[ ! -e $mark ]] || return 0
+    install_packages python3-venv
+    [[ -x .venv/bin/pip ]] || PATH=/usr/bin:$PATH python3 -m venv .venv
+    .venv/bin/pip install --quiet --disable-pip-version-check "$@"
+    touch "$mark"
 }
 
 # Builds in the source tree, which is the working folder. Arguments go to a first configure.

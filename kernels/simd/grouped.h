@@ -34,7 +34,7 @@ INLINE void convolve_line(vector *sums, const float *const *line, size_t channel
     UNROLLED
     for (int tap = 0; tap < 3; tap++)
         taps[tap] = load(weights + (size_t)tap * LANES);
-    _Pragma("GCC unroll 32") for (int x = 0; x < (STRIP_PIXELS - 1) * stride + 3; x++)
+    UNROLLED for (int x = 0; x < (STRIP_PIXELS - 1) * stride + 3; x++)
     {
         vector input = group_input(line[x] + channel, index, width);
         UNROLLED

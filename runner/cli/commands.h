@@ -7,7 +7,8 @@
 typedef int command(int count, char **words, struct error *error);
 
 command command_run_workloads, command_infer, command_list, command_export, command_plan,
-    command_show, command_sync, command_doctor, command_audit, command_announce;
+    command_show, command_sync, command_doctor, command_audit, command_announce, command_study,
+    command_report, command_wrap, command_import, command_probe, command_corun;
 
 /* Runs a command and turns its outcome into a message and an exit status. */
 int command_execute(command *run, int count, char **words);

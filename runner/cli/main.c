@@ -20,6 +20,12 @@ static const struct {
     {"sync", command_sync, "Rewrite a finished job's comment in full"},
     {"doctor", command_doctor, "Check an installation"},
     {"audit", command_audit, "Summarise placement across the site"},
+    {"study", command_study, "Run a campaign of platforms, workloads and placements"},
+    {"report", command_report, "Rank platforms, and say how sure that is"},
+    {"wrap", command_wrap, "Measure any program"},
+    {"import", command_import, "Turn MLPerf and Detectron2 logs into records"},
+    {"probe", command_probe, "Measure the machine's limits and its interconnect"},
+    {"corun", command_corun, "Measure how workloads slow each other down"},
     {"announce", command_announce, NULL},
 };
 

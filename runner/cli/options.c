@@ -112,7 +112,8 @@ int options_parse(const struct usage *usage, int count, char **words, struct err
     int first = count;
     fail_memory(error);
     argp_err_exit_status = 2;
-    if (argp_parse(&parser, count, words, 0, &first, &parsing) != 0)
+    if (argp_parse(&parser, count, words, usage->most == OPERANDS_FOREIGN ? ARGP_IN_ORDER : 0,
+                   &first, &parsing) != 0)
         return -1;
     if ((size_t)(count - first) > usage->most)
         return refuse(error, "unexpected argument '%.200s'; see %s --help",

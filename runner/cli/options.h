@@ -6,6 +6,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 struct choice;
 typedef int choice_taker(const struct choice *choice, const char *value, struct error *error);
@@ -40,6 +41,7 @@ choice_taker take_kernels;   /* const struct kernel_set * */
     CHOICE("numa", "POLICY[:NODES]", "local, bind, interleave, preferred, hbm, remote or none", take_placement, request), \
     CHOICE("threads", "N|auto", "Threads per task (auto: one per core)", take_placement, request), \
     CHOICE("smt", "off|on", "Use one hardware thread per core (off), or all", take_placement, request), \
+    CHOICE("near", "DEVICE", "Prefer the cores and memory nearest a gpu, a nic, or a named device", take_placement, request), \
     CHOICE("pin", NULL, "As the plugin's option; the runner always pins its threads", take_placement, request)
 
 #define WORKLOAD_CHOICE(selection, help) CHOICE("workload", "NAME", help, take_workloads, selection)
@@ -56,6 +58,9 @@ choice_taker take_kernels;   /* const struct kernel_set * */
     CHOICE("vocab", "FILE", "vocab.txt or tokenizer.json (the one beside the weights)", take_text, &(model)->vocabulary), \
     CHOICE("kernels", "NAME", "An instruction set, openblas or generic (the best)", take_kernels, kernels)
 /* clang-format on */
+
+/* As `most`: the operands are another program's command line, so the options end at the first. */
+#define OPERANDS_FOREIGN (SIZE_MAX - 1)
 
 struct usage {
     const char *summary, *example;

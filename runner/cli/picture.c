@@ -76,6 +76,7 @@ void picture_print(const struct plan *plan, const struct plan_scope *scope)
             printf(" (%c)", symbols[task % strlen(symbols)]);
         printf(": %s\n", line);
     }
-    for (const char *note = plan->notes; *note; note += strcspn(note, "\n") + 1)
-        printf("note: %.*s\n", (int)strcspn(note, "\n"), note);
+    char note[PLAN_NOTES_BYTES];
+    for (size_t i = 0; plan_note_at(plan, i, note); i++)
+        printf("note: %s\n", note);
 }

@@ -1,6 +1,7 @@
 #include "runner/cli/print.h"
 
 #include "runner/record/record.h"
+#include "runner/study/layout/formats.h"
 #include "spank/util/text.h"
 
 #include <math.h>
@@ -30,16 +31,6 @@ int print_json_lines(const json_t *list, struct error *error)
         if (print_json(json_array_get(list, i), error) < 0)
             return -1;
     return 0;
-}
-
-void print_csv_cell(const char *text, bool last)
-{
-    bool formula = *text && strchr("=+-@\t\r", *text),
-         quoted = formula || strpbrk(text, ",;\"\n\r");
-    printf("%s%s", quoted ? "\"" : "", formula ? "'" : "");
-    for (; *text; text++)
-        printf(*text == '"' ? "\"%c" : "%c", *text);
-    printf("%s%c", quoted ? "\"" : "", last ? '\n' : ',');
 }
 
 static struct cell figure(const json_t *record, const char *path)
@@ -86,14 +77,30 @@ static void print_placement(const json_t *record)
 
 static void print_context(const json_t *record)
 {
-    printf("  %s, %s size, batch %.0f", text(record, "measurement.scenario"),
-           text(record, "workload.size"), json_figure_at(record, "workload.batch"));
+    const char *kernels = json_text_at(record, "workload.engine.kernels");
+    bool built_in =
+        kernels && json_text_at(record, "workload.size") && !text_equal(kernels, "onnxruntime");
+    printf("  %s", json_text_at(record, "measurement.scenario")
+                       ? text(record, "measurement.scenario")
+                       : "its own scenario");
+    if (built_in)
+        printf(", %s size", text(record, "workload.size"));
+    if (json_figure_at(record, "workload.batch") > 0)
+        printf(", batch %.0f", json_figure_at(record, "workload.batch"));
     if (json_figure_at(record, "measurement.latency_bound_ms") > 0)
         printf(", p99 under %g ms", json_figure_at(record, "measurement.latency_bound_ms"));
     if (json_figure_at(record, "measurement.instances") > 1)
         print_count(record, "measurement.instances", ", ", "instance", "");
-    printf(", %s on %s kernels", text(record, "workload.precision"),
-           text(record, "workload.engine.kernels"));
+    if (built_in)
+        printf(", %s on %s kernels", text(record, "workload.precision"), kernels);
+    else if (json_text_at(record, "workload.precision"))
+        printf(", %s on %s %s", text(record, "workload.precision"),
+               text(record, "workload.engine.name"),
+               json_words_at(record, "workload.engine.version"));
+    if (json_text_at(record, "result.source"))
+        printf(", from %s", text(record, "result.source"));
+    if (json_text_at(record, "platform.name"))
+        printf(", platform %s", text(record, "platform.name"));
     if (json_figure_at(record, "allocation.job_id") >= 0)
         printf(", job %.0f on %s", json_figure_at(record, "allocation.job_id"),
                text(record, "allocation.nodes"));
@@ -138,12 +145,19 @@ static void print_profile(const json_t *rows, const char *title)
                figure(row, "nominal_gflops").text);
 }
 
+static void print_validity(const json_t *record)
+{
+    const char *reason = json_string_value(json_array_get(json_at(record, "invalid_reasons"), 0));
+    if (json_is_false(json_at(record, "valid")))
+        printf("  INVALID%s%s\n", reason ? ": " : "", reason ? reason : "");
+}
+
 static void print_measurement(const json_t *record)
 {
     size_t index;
     json_t *item;
     print_figures(record);
-    if (json_at(record, "result.tokens"))
+    if (json_is_object(json_at(record, "result.tokens")))
         printf("  %s tokens/s, the first after %s ms and then one every %s ms\n",
                figure(record, "result.tokens.per_second").text,
                figure(record, "result.tokens.first_ms").text,
@@ -151,15 +165,41 @@ static void print_measurement(const json_t *record)
     print_context(record);
     if (json_text_at(record, "workload.scaled"))
         printf("  %s\n", text(record, "workload.scaled"));
-    print_placement(record);
+    if (json_text_at(record, "imported.path"))
+        printf("  %s\n", text(record, "imported.path"));
+    else
+        print_placement(record);
     json_array_foreach (json_at(record, "tasks"), index, item)
         printf("  task %zu on %s, CPUs %s: %s %s\n", index, text(item, "node"), text(item, "cpus"),
                figure(item, "throughput").text, text(record, "result.unit"));
     print_profile(json_at(record, "measurement.profile.operators"), "operator");
     print_profile(json_at(record, "measurement.profile.layers"), "slowest layers");
-    const char *reason = json_string_value(json_array_get(json_at(record, "invalid_reasons"), 0));
-    if (json_is_false(json_at(record, "valid")))
-        printf("  INVALID%s%s\n", reason ? ": " : "", reason ? reason : "");
+    print_validity(record);
+}
+
+/* Takes over the report. */
+static void print_tables(const struct section *outline, json_t *report)
+{
+    struct error error;
+    if (report ? write_text(stdout, outline, report, &error) < 0 : fail_memory(&error) < 0)
+        warn_user("%s", error.text);
+    json_decref(report);
+}
+
+void print_probe(const json_t *record)
+{
+    print_tables(probe_outline,
+                 json_pack("{s[{sO}]}", "limits", "probe", json_at(record, "probe")));
+}
+
+static void print_coruns(const json_t *records)
+{
+    json_t *coruns = json_array(), *record;
+    size_t index;
+    json_array_foreach (records, index, record)
+        if (json_at(record, "corun"))
+            coruns = json_grow(coruns, json_incref(json_at(record, "corun")));
+    print_tables(corun_outline, json_pack("{so}", "interference", coruns));
 }
 
 static bool has_step_record(const json_t *records, const json_t *task)
@@ -179,6 +219,10 @@ void print_records(const json_t *records)
             printf("%s on %s, not measured\n", text(record, "placement.how"),
                    text(record, "allocation.nodes"));
             print_placement(record);
+        } else if (json_at(record, "probe") || json_at(record, "corun")) {
+            if (json_at(record, "probe"))
+                print_probe(record);
+            print_validity(record);
         } else if (record_has_scope(record, SCOPE_STEP)) {
             print_measurement(record);
         } else if (!has_step_record(records, record)) {
@@ -187,6 +231,7 @@ void print_records(const json_t *records)
                    json_figure_at(record, "allocation.task"));
         }
     }
+    print_coruns(records);
 }
 
 void print_warnings(const json_t *records)

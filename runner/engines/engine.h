@@ -21,6 +21,7 @@ struct layout {
 
 struct subject {
     const struct engine *engine;
+    const char *name;
     const char *unit;     /* of throughput */
     size_t batch;         /* samples in a query */
     size_t tokens;        /* that it generates for a sample, or 0 */

@@ -170,7 +170,7 @@ static json_t *describe(const struct subject *subject)
                   json_sprintf("%016llx", (unsigned long long)native->weights_digest), "parameters",
                   (json_int_t)graph_parameter_values(graph), "prepared_bytes",
                   (json_int_t)graph->weight_bytes, "replicas", (json_int_t)native->layout.replicas);
-    return json_pack("{ss ss ss so sO sI ss so so s{ss ss ss} s{sf sf}}", "name",
+    return json_pack("{ss ss ss so sO sI ss so so s{ss ss ss} s{sf sf} sf}", "name",
                      model->workload->name, "suite", model->workload->suite, "size",
                      model_size_name(model), "scaled", json_text(model->workload->network->scaled),
                      "sizes", model->sizes, "batch", (json_int_t)subject->batch, "precision",
@@ -178,7 +178,8 @@ static json_t *describe(const struct subject *subject)
                      describe_inputs(native), "engine", "name", "native", "version",
                      PACKAGE_VERSION, "kernels", graph->machine.kernels->name, "flops_per_sample",
                      "nominal", 2 * graph_macs(graph, false) / (double)subject->batch, "executed",
-                     2 * graph_macs(graph, true) / (double)subject->batch);
+                     2 * graph_macs(graph, true) / (double)subject->batch, "bytes_per_sample",
+                     graph_traffic(graph) / (double)subject->batch);
 }
 
 static json_t *list_profile(const struct stream *stream, bool by_shape, struct profile_row *rows)
@@ -270,8 +271,10 @@ struct subject *native_create(const struct workload *workload, const struct mode
         fail_memory(error);
         return NULL;
     }
-    native->subject = (struct subject){
-        .engine = &engine, .unit = workload->network->unit, .batch = options->batch};
+    native->subject = (struct subject){.engine = &engine,
+                                       .name = workload->name,
+                                       .unit = workload->network->unit,
+                                       .batch = options->batch};
     native->layout = *layout;
     if (build(native, workload, options, kernels, error) < 0) {
         destroy(&native->subject);

@@ -42,6 +42,21 @@ json_t *json_text(const char *text)
     return text ? json_take_text(strdup(text)) : json_null();
 }
 
+json_t *json_known(const char *text)
+{
+    return json_text(text && *text ? text : NULL);
+}
+
+json_t *json_format(const char *format, ...)
+{
+    char *text;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    return length < 0 ? NULL : json_take_text(text);
+}
+
 json_t *json_count(long long count)
 {
     return count < 0 ? json_null() : json_integer(count);
@@ -73,6 +88,12 @@ const char *json_text_at(const json_t *root, const char *path)
     return json_string_value(json_at(root, path));
 }
 
+const char *json_words_at(const json_t *root, const char *path)
+{
+    const char *text = json_text_at(root, path);
+    return text ? text : "";
+}
+
 double json_figure_at(const json_t *root, const char *path)
 {
     const json_t *value = json_at(root, path);
@@ -95,6 +116,16 @@ json_t *json_grow(json_t *array, json_t *value)
     if (json_array_append_new(array, value) == 0)
         return array;
     json_decref(array);
+    return NULL;
+}
+
+json_t *json_merge(json_t *object, json_t *more)
+{
+    int status = json_object_update(object, more);
+    json_decref(more);
+    if (status == 0)
+        return object;
+    json_decref(object);
     return NULL;
 }
 

@@ -16,6 +16,9 @@ char *json_line(const json_t *value);
 json_t *json_text(const char *text);
 json_t *json_count(long long count);
 json_t *json_figure(double figure);
+/* As json_text, but null for an empty text too. */
+json_t *json_known(const char *text);
+json_t *json_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* As json_text, and frees the text; NULL stands for a failed allocation. */
 json_t *json_take_text(char *text);
 
@@ -24,11 +27,16 @@ json_t *json_at(const json_t *root, const char *path);
 const char *json_text_at(const json_t *root, const char *path);
 double json_figure_at(const json_t *root, const char *path);
 
+/* The same, with "" for what is missing. */
+const char *json_words_at(const json_t *root, const char *path);
+
 /* These take over `value`, which may be NULL after a failed allocation. The parent must exist. */
 int json_put(json_t *root, const char *path, json_t *value, struct error *error);
 int json_push(json_t *array, json_t *value, struct error *error);
 /* For building lists in a loop: on failure it drops the array and gives NULL, which it accepts. */
 json_t *json_grow(json_t *array, json_t *value);
+/* The same for an object, which gets the keys of `more`. */
+json_t *json_merge(json_t *object, json_t *more);
 /* A new array; `compare` gets pointers to json_t pointers. */
 json_t *json_sorted(const json_t *array, int (*compare)(const void *a, const void *b));
 

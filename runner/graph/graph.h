@@ -74,6 +74,7 @@ struct node {
     const struct operation *operation; /* NULL once it is fused into another node */
     struct tensor *inputs[NODE_INPUTS], *outputs[NODE_OUTPUTS]; /* with gaps */
     double macs, executed_macs;
+    size_t weight_bytes;         /* that each run of it reads */
     size_t turns;                /* of the loop that it is in, or 0 */
     size_t loop_start, loop_end; /* that loop's nodes */
     _Alignas(max_align_t) char state[NODE_STATE_BYTES];
@@ -124,6 +125,8 @@ size_t graph_parameter_values(const struct graph *graph);
  * the compiled algorithms perform them. */
 double graph_macs(const struct graph *graph, bool executed);
 double node_macs(const struct node *node, bool executed);
+/* A model of one run's memory traffic: the weights, and the tensors too large for the L2 caches. */
+double graph_traffic(const struct graph *graph);
 
 /* Fuses nodes, chooses algorithms and lays out memory, without allocating any of it. */
 int graph_compile(struct graph *graph, const struct machine *machine, struct error *error);

@@ -72,26 +72,24 @@ static int meet(struct bench *bench, double patience, json_t *record, struct err
     return status;
 }
 
-static int measure(struct bench *bench, struct subject *subject, const char *name, json_t *record,
-                   struct error *error)
+int bench_start(struct bench *bench, double began, json_t *record, struct error *error)
+{
+    if (placing_record(bench->placing, &bench->job, record, error) < 0)
+        return -1;
+    return meet(bench, bench->options.patience + clock_steady() - began, record, error);
+}
+
+static int add_context(const struct bench *bench, json_t *record, struct error *error)
 {
     const struct placing *placing = bench->placing;
-    double start = clock_steady();
-    counters_reset_peak();
-    struct trial *trial = trial_create(subject, name, placing, &bench->options.trial, error);
-    int status = -1;
-    if (trial && placing_record(placing, &bench->job, record, error) == 0 &&
-        meet(bench, bench->options.patience + clock_steady() - start, record, error) == 0 &&
-        trial_run(trial, bench->meeting != NULL, record, error) == 0 &&
-        json_put(record, "allocation", job_describe(&bench->job), error) == 0 &&
+    if (json_put(record, "allocation", job_describe(&bench->job), error) < 0 ||
         json_put(record, "allocation.task",
-                 json_count(bench->meeting ? (long long)bench->job.rank : -1), error) == 0 &&
+                 json_count(bench->meeting ? (long long)bench->job.rank : -1), error) < 0 ||
         json_put(record, "platform",
-                 platform_describe(placing->topology, placing->task->thread_cpus[0]), error) == 0)
-        status = record_stamp(record, error);
-    bench->wrong_outputs |= trial && !trial_outputs_right(trial);
-    trial_destroy(trial);
-    return status;
+                 platform_describe(placing->topology, placing->task->thread_cpus[0]), error) < 0 ||
+        json_put(record, "platform.name", json_known(bench->options.platform), error) < 0)
+        return -1;
+    return record_stamp(record, error);
 }
 
 /* A record that the journal cannot take goes to the working or the temporary folder. */
@@ -151,23 +149,38 @@ static json_t *pool_records(struct bench *bench, json_t *record, struct error *e
     return shown;
 }
 
-json_t *bench_measure(struct bench *bench, struct subject *subject, const char *name,
-                      struct error *error)
+json_t *bench_record(const struct bench *bench, struct error *error)
 {
-    if (memory_check(&bench->job, name, subject->needed_bytes, error) < 0)
+    return record_create(bench->meeting ? SCOPE_TASK : SCOPE_STEP, bench->options.tag, error);
+}
+
+json_t *bench_finish(struct bench *bench, json_t *record, struct error *error)
+{
+    if (add_context(bench, record, error) < 0)
         return NULL;
-    json_t *record =
-        record_create(bench->meeting ? SCOPE_TASK : SCOPE_STEP, bench->options.tag, error);
-    json_t *shown = NULL;
-    if (record && measure(bench, subject, name, record, error) == 0) {
-        if (bench->meeting) {
-            shown = pool_records(bench, record, error);
-        } else {
-            save_and_publish(bench, record);
-            if (!(shown = json_pack("[O]", record)))
-                fail_memory(error);
-        }
-    }
+    if (bench->meeting)
+        return pool_records(bench, record, error);
+    save_and_publish(bench, record);
+    json_t *shown = json_pack("[O]", record);
+    if (!shown)
+        fail_memory(error);
+    return shown;
+}
+
+json_t *bench_measure(struct bench *bench, struct subject *subject, struct error *error)
+{
+    double began = clock_steady();
+    if (memory_check(&bench->job, subject->name, subject->needed_bytes, error) < 0)
+        return NULL;
+    counters_reset_peak();
+    json_t *record = bench_record(bench, error);
+    struct trial *trial =
+        record ? trial_create(subject, bench->placing, &bench->options.trial, error) : NULL;
+    bool measured = trial && bench_start(bench, began, record, error) == 0 &&
+                    trial_run(trial, bench->meeting != NULL, record, error) == 0;
+    bench->wrong_outputs |= trial && !trial_outputs_right(trial);
+    trial_destroy(trial);
+    json_t *shown = measured ? bench_finish(bench, record, error) : NULL;
     json_decref(record);
     return shown;
 }

@@ -10,8 +10,8 @@
 struct bench_options {
     struct request request;
     struct trial_options trial;
-    const char *tag;
-    double patience; /* seconds to wait for the step's other tasks */
+    const char *tag, *platform; /* the user's labels, or NULL */
+    double patience;            /* seconds to wait for the step's other tasks */
 };
 
 struct bench {
@@ -31,7 +31,12 @@ void bench_close(struct bench *bench, bool early);
 
 /* Measures and saves. Gives a new list of the records to show: for task 0 the step's and then the
  * tasks', and for the others none, unless they lost touch with it. */
-json_t *bench_measure(struct bench *bench, struct subject *subject, const char *name,
-                      struct error *error);
+json_t *bench_measure(struct bench *bench, struct subject *subject, struct error *error);
+
+/* The same in steps, for what is not a subject: a new record; its placement and the common start,
+ * for a task that `began` to prepare at that steady time; and saving it once it has its result. */
+json_t *bench_record(const struct bench *bench, struct error *error);
+int bench_start(struct bench *bench, double began, json_t *record, struct error *error);
+json_t *bench_finish(struct bench *bench, json_t *record, struct error *error);
 
 #endif

@@ -116,7 +116,8 @@ struct placing *placing_create(const struct request *own, const struct job *job,
     int status = -1;
     if (!placing)
         fail_memory(error);
-    else if ((placing->topology = topology_create(NULL, error)) &&
+    else if ((placing->topology =
+                  topology_create(NULL, *own->near || job_handed_over(HANDOVER_NEAR), error)) &&
              (mask = affinity_get(0, error)) &&
              (nodes = mempolicy_allowed_nodes(placing->topology, error)))
         status = settle(placing, own, &(struct plan_scope){placing->topology, mask, nodes, 1}, job,
@@ -143,11 +144,11 @@ json_t *placing_describe_request(const struct request *request, const char *by)
     char numa[REQUEST_VALUE_BYTES];
     size_t threads = request_threads(request);
     request_get(request, "numa", numa);
-    return json_pack("{ss so so ss sb ss}", "policy", request->policy->name, "numa",
+    return json_pack("{ss so so ss sb so ss}", "policy", request->policy->name, "numa",
                      json_text(*numa ? numa : NULL), "threads",
                      threads ? json_count((long long)threads) : json_text("auto"), "smt",
                      request->smt == TOGGLE_ON ? "on" : "off", "pin", request->pin == TOGGLE_ON,
-                     "by", by);
+                     "near", json_known(request->near), "by", by);
 }
 
 static int advise(const struct placing *placing, const struct job *job, json_t *record,
@@ -183,12 +184,10 @@ int placing_record(const struct placing *placing, const struct job *job, json_t 
         "observed", "oversubscribed", false, "departed_from", json_text(placing->departed_from));
     if (json_put(record, "placement", placement, error) < 0)
         return -1;
-    for (const char *note = plan->notes; *note;) {
-        int length = (int)strcspn(note, "\n");
-        if (record_warn(record, error, "%.*s", length, note) < 0)
+    char note[PLAN_NOTES_BYTES];
+    for (size_t i = 0; plan_note_at(plan, i, note); i++)
+        if (record_warn(record, error, "%s", note) < 0)
             return -1;
-        note += length + (note[length] != '\0');
-    }
     if (placing->departed_from &&
         record_invalidate(record, error,
                           "the plugin placed this task on CPUs %s, but something such as taskset "

@@ -119,10 +119,5 @@ json_t *platform_describe(const struct topology *topology, unsigned cpu)
         known_size(topology_cache_bytes(topology, 3)), "numa_nodes", describe_nodes(topology),
         "governor", setting(governor), "huge_pages",
         setting("/sys/kernel/mm/transparent_hugepage/enabled"));
-    int status = json_object_update(platform, layout);
-    json_decref(layout);
-    if (status == 0)
-        return platform;
-    json_decref(platform);
-    return NULL;
+    return json_merge(platform, layout);
 }

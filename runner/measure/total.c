@@ -60,9 +60,10 @@ static json_t *sum_repeats(const json_t *tasks, size_t count)
             seconds = fmax(seconds, json_figure_at(repeat, "seconds"));
             throughput += json_figure_at(repeat, "throughput");
         }
-        repeats = json_grow(
-            repeats, json_pack("{sI so so}", "samples", (json_int_t)fmax(0, samples), "seconds",
-                               json_figure(seconds), "throughput", json_figure(throughput)));
+        repeats = json_grow(repeats,
+                            json_pack("{so so so}", "samples",
+                                      json_count((long long)fmax(-1, samples)), "seconds",
+                                      json_figure(seconds), "throughput", json_figure(throughput)));
     }
     return repeats;
 }

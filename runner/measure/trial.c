@@ -28,7 +28,6 @@ struct instance {
 
 struct trial {
     struct subject *subject;
-    const char *name;
     const struct placing *placing;
     struct trial_options options;
     struct layout layout;
@@ -179,7 +178,7 @@ static int order(struct trial *trial, crew_order *what, const char *stage, struc
     double start = clock_steady();
     crew_start(trial->crew, what, trial);
     do {
-        progress_show("%s: %s, %.0f s", trial->name, stage, clock_steady() - start);
+        progress_show("%s: %s, %.0f s", trial->subject->name, stage, clock_steady() - start);
         if (trial->watch && status == 0)
             status = watch_sample(trial->watch, error);
     } while (!crew_wait(trial->crew, watch_seconds));
@@ -203,7 +202,7 @@ static int prepare(struct trial *trial, struct error *error)
         trial->options.bound_ms > 0 ? trial->options.bound_ms / 1e3 : trial->subject->latency_bound;
     if (trial->options.scenario == SCENARIO_SERVER && bound == 0)
         return refuse(error, "%s has no usual bound for Server; give --latency-bound MS",
-                      trial->name);
+                      trial->subject->name);
     if (trial->options.scenario == SCENARIO_SERVER &&
         !(trial->server = server_create(bound, trial->options.duration, error)))
         return -1;
@@ -220,6 +219,9 @@ static int prepare(struct trial *trial, struct error *error)
         order(trial, load, "preparing weights", error) ||
         order(trial, open_stream, "starting threads", error))
         return -1;
+    if (trial->options.scenario != SCENARIO_OFFLINE && trial->subject->batch > 1)
+        return refuse(error, "only Offline has batches, but the inputs hold %zu samples; give one",
+                      trial->subject->batch);
     double start = clock_steady();
     trial->deadline = start + fmin(1, trial->options.duration / 2);
     order_check(trial, warm_up, "checking and warming up");
@@ -227,7 +229,7 @@ static int prepare(struct trial *trial, struct error *error)
     return 0;
 }
 
-struct trial *trial_create(struct subject *subject, const char *name, const struct placing *placing,
+struct trial *trial_create(struct subject *subject, const struct placing *placing,
                            const struct trial_options *options, struct error *error)
 {
     struct trial *trial = calloc(1, sizeof *trial);
@@ -235,8 +237,7 @@ struct trial *trial_create(struct subject *subject, const char *name, const stru
         fail_memory(error);
         return NULL;
     }
-    *trial =
-        (struct trial){.subject = subject, .name = name, .placing = placing, .options = *options};
+    *trial = (struct trial){.subject = subject, .placing = placing, .options = *options};
     if (prepare(trial, error) == 0)
         return trial;
     trial_destroy(trial);

@@ -20,8 +20,8 @@ int scenario_parse(const char *text, enum scenario *scenario, struct error *erro
 int trial_layout(const struct placing *placing, size_t instances, struct layout *layout,
                  struct error *error);
 
-/* Returns warmed up. Borrows all that it is given; `name` is for the progress line. */
-struct trial *trial_create(struct subject *subject, const char *name, const struct placing *placing,
+/* Returns warmed up. Borrows all that it is given. */
+struct trial *trial_create(struct subject *subject, const struct placing *placing,
                            const struct trial_options *options, struct error *error);
 void trial_destroy(struct trial *trial);
 

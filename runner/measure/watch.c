@@ -1,8 +1,8 @@
 #include "runner/measure/watch.h"
 
 #include "runner/measure/counters.h"
+#include "runner/measure/observed.h"
 #include "runner/record/record.h"
-#include "spank/placement/apply.h"
 #include "spank/placement/observe.h"
 #include "spank/util/clock.h"
 #include "spank/util/text.h"
@@ -11,8 +11,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* Shares of the threads' time, or of the pages, from which a warning is due. */
-static const double notable_load = 0.05, notable_steal = 0.02, notable_pages = 0.1;
+/* Shares of the threads' time from which a warning is due. */
+static const double notable_load = 0.05, notable_steal = 0.02;
 /* Counters move in ticks, so less than this says nothing. */
 static const double notable_seconds = 0.05;
 
@@ -148,58 +148,17 @@ static int judge_threads(const struct watch *watch, json_t *record, struct error
                              crowded->last.cpu);
 }
 
-/* Fills in the pages on each node, and the nodes that hold a real share of them. */
-static int record_pages(const struct watch *watch, json_t *record, struct error *error)
-{
-    size_t bytes[OBSERVED_NODES], total = 0, remote = 0;
-    hwloc_const_bitmap_t planned = watch->placing->task->nodes;
-    if (observe_pages(getpid(), bytes, error) < 0)
-        return 0;
-    for (unsigned node = 0; node < OBSERVED_NODES; node++) {
-        total += bytes[node];
-        remote += hwloc_bitmap_isset(planned, node) ? 0 : bytes[node];
-    }
-    json_t *pages = json_array();
-    hwloc_bitmap_t used = hwloc_bitmap_alloc();
-    bool sound = used != NULL;
-    for (unsigned node = 0; sound && node < OBSERVED_NODES; node++) {
-        if (bytes[node])
-            pages = json_grow(
-                pages, json_pack("{si sI}", "node", (int)node, "bytes", (json_int_t)bytes[node]));
-        sound = bytes[node] <= total / 50 || hwloc_bitmap_set(used, node) == 0;
-    }
-    int status =
-        json_put(record, "placement.observed.pages", pages, error) |
-        json_put(record, "placement.observed.numa_nodes", sound ? json_bitmap(used) : NULL, error);
-    hwloc_bitmap_free(used);
-    if (status < 0 || (double)remote <= notable_pages * (double)total)
-        return status;
-    return record_warn(
-        record, error,
-        "%.0f%% of the pages are remote, outside NUMA nodes %s; numa=bind forbids that",
-        100 * (double)remote / (double)total, bitmap_brief(planned).text);
-}
-
 static int record_observed(const struct watch *watch, double seconds, json_t *record,
                            struct error *error)
 {
-    size_t busy = 0;
+    size_t busy = 0, bytes[OBSERVED_NODES];
     for (size_t i = 0; i < watch->count; i++)
         busy += cpu_seconds(&watch->threads[i]) > 0.1 * seconds;
-    hwloc_bitmap_t nodes = hwloc_bitmap_alloc();
-    if (!nodes)
-        return fail_memory(error);
-    const char *policy = mempolicy_read(nodes);
-    json_t *observed = json_pack(
-        "{so sI sI sI so so so sn sn}", "cpus", json_bitmap(watch->cpus), "cores",
-        (json_int_t)topology_cores_in(watch->placing->topology, watch->cpus), "hardware_threads",
-        (json_int_t)bitmap_count(watch->cpus), "busy_threads", (json_int_t)busy, "threads",
-        describe_threads(watch), "memory_policy", json_text(policy), "memory_policy_nodes",
-        policy ? json_bitmap(nodes) : json_null(), "numa_nodes", "pages");
-    hwloc_bitmap_free(nodes);
-    if (json_put(record, "placement.observed", observed, error) < 0)
-        return -1;
-    return record_pages(watch, record, error);
+    bool paged = observe_pages(getpid(), bytes, error) == 0;
+    return observed_record(
+        watch->placing,
+        &(struct observed){watch->cpus, busy, describe_threads(watch), paged ? bytes : NULL},
+        record, error);
 }
 
 static int warn_of_loss(json_t *record, double lost, double available, double notable,

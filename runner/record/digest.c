@@ -12,13 +12,15 @@
 /* Where a context's field comes from. A value equal to `usual` is left out. */
 struct source {
     const char *key, *path, *usual;
-    enum { TEXT, LIST, NUMBER, YES_NO } kind;
+    enum { TEXT, LIST, NUMBER, YES_NO, STAND_IN /* written, but not read back */ } kind;
 };
 
 static const struct source sources[] = {
+    {"name", "platform.name", NULL, TEXT},
     {"part", "allocation.partition", NULL, TEXT},
     {"nodes", "allocation.nodes", NULL, LIST},
     {"tasks", "allocation.tasks", NULL, NUMBER},
+
     {"excl", "allocation.exclusive", NULL, YES_NO},
     {"cpu", "platform.cpu_name", NULL, TEXT},
     {"place", "placement.requested.policy", NULL, TEXT},
@@ -30,6 +32,7 @@ static const struct source sources[] = {
     {"mems", "placement.observed.numa_nodes", NULL, LIST},
     {"mems", "placement.planned.numa_nodes", NULL, LIST},
     {"engine", "workload.engine.kernels", NULL, TEXT},
+    {"engine", "workload.engine.name", NULL, STAND_IN},
     {"prec", "workload.precision", NULL, TEXT},
     {"run", "measurement.scenario", NULL, TEXT},
     {"size", "workload.size", "full", TEXT},
@@ -37,6 +40,10 @@ static const struct source sources[] = {
     {"inst", "measurement.instances", "1", NUMBER},
     {"over", "placement.oversubscribed", "no", YES_NO},
     {"plan", "placement.departed_from", NULL, LIST},
+    {"near", "placement.requested.near", NULL, TEXT},
+    {"unit", "result.unit", UNIT_USUAL, TEXT},
+    {"share", "workload.sharing", NULL, TEXT},
+    {"nnodes", "allocation.node_count", "1", NUMBER},
     {"how", "placement.how", NULL, TEXT},
     {"tag", "tag", NULL, TEXT},
 };
@@ -167,6 +174,25 @@ static json_t *expand_value(const struct source *source, const char *context)
     return text && source->kind == YES_NO ? json_boolean(text_equal(text, "yes")) : json_text(text);
 }
 
+/* What a report needs to tell which results are alike. */
+static int expand_terms(json_t *record, const struct entry *entry, struct error *error)
+{
+    static const char *const engines[] = {"onnxruntime", "wrap", "probe"};
+    struct field_text digest = fields_get(entry->result, "wt"),
+                      bound = fields_get(entry->result, "p99");
+    int other = text_to_choice(fields_get(entry->context, "engine").text, engines,
+                               COUNT_OF(engines), error);
+    bool seeded = other < 0 && !*digest.text;
+    return json_put(record, "workload.engine.name",
+                    json_text(other < 0 ? "native" : engines[other]), error) |
+           json_put(record, "workload.weights",
+                    json_pack("{so so}", "source", json_text(seeded ? "seeded" : NULL), "digest",
+                              json_known(digest.text)),
+                    error) |
+           json_put(record, "measurement.latency_bound_ms",
+                    json_figure(*bound.text ? strtod(bound.text, NULL) : NAN), error);
+}
+
 json_t *digest_expand(const struct entry *entry)
 {
     struct error ignored;
@@ -176,17 +202,21 @@ json_t *digest_expand(const struct entry *entry)
         "{si sn ss ss s{so sn s{}} s{so ss so} s{} s{s{} s{} s{}} s{} s{} sb s[]}", "schema",
         RECORD_SCHEMA, "id", "scope", measured ? SCOPE_STEP : SCOPE_PLACEMENT, "source", "comment",
         "workload", "name", json_text(measured ? entry->workload : NULL), "suite", "engine",
-        "result", "throughput", json_figure(digest_throughput(entry)), "unit", "samples/s",
+        "result", "throughput", json_figure(digest_throughput(entry)), "unit", UNIT_USUAL,
         "cv_percent", json_figure(*variation.text ? strtod(variation.text, NULL) : NAN),
         "allocation", "placement", "requested", "planned", "observed", "platform", "measurement",
         "valid", !fields_have(entry->result, "valid"), "warnings");
     for (size_t i = 0; i < COUNT_OF(sources); i++) {
         bool unobserved = !measured && strstr(sources[i].path, ".observed.");
-        if (!unobserved && json_put(record, sources[i].path,
-                                    expand_value(&sources[i], entry->context), &ignored) < 0) {
+        if (!unobserved && sources[i].kind != STAND_IN &&
+            json_put(record, sources[i].path, expand_value(&sources[i], entry->context), &ignored) <
+                0) {
             json_decref(record);
             return NULL;
         }
     }
-    return record;
+    if (!measured || expand_terms(record, entry, &ignored) == 0)
+        return record;
+    json_decref(record);
+    return NULL;
 }

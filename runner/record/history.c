@@ -46,17 +46,31 @@ static json_t *read_row(const char *root, const struct job_row *row, bool has_di
 static int add_expanded(json_t *found, const struct job_row *row, const struct comment *comment,
                         struct error *error)
 {
-    if (comment->present)
-        warn_user("job %s has no journal here, so this is only what its comment says",
-                  row->cells[COLUMN_JOB]);
+    const char *id = row->cells[*row->cells[COLUMN_RAW_JOB] ? COLUMN_RAW_JOB : COLUMN_JOB];
+    char *end;
+    long number = strtol(id, &end, 10) % (1L << 32);
+    /* Without the raw id, the parts of an array or a heterogeneous job count up from its own. */
+    number += *end ? labs(strtol(end + 1, NULL, 10)) % (1L << 26) : 0;
     for (size_t i = 0; i < comment->count; i++) {
         json_t *record = digest_expand(&comment->entries[i]);
         if (json_push(found, record, error) < 0 ||
-            json_put(record, "allocation.job_id",
-                     json_count(strtol(row->cells[COLUMN_RAW_JOB], NULL, 10)), error) < 0)
+            json_put(record, "allocation.job_id", json_count(number), error) < 0)
             return -1;
     }
     return 0;
+}
+
+json_t *history_expand(const struct job_row *row, struct error *error)
+{
+    struct comment comment;
+    json_t *records = json_array();
+    if (comment_parse(row->cells[COLUMN_COMMENT], &comment, error) < 0 ||
+        add_expanded(records, row, &comment, error) < 0) {
+        json_decref(records);
+        records = NULL;
+    }
+    comment_release(&comment);
+    return records;
 }
 
 static int show_row(void *context, const struct job_row *row, struct error *error)
@@ -68,7 +82,10 @@ static int show_row(void *context, const struct job_row *row, struct error *erro
     search->jobs++;
     if (status == 0 && !(records = read_row(search->root, row, comment.present, error)))
         status = -1;
-    else if (status == 0 && json_array_size(records) == 0)
+    if (status == 0 && json_array_size(records) == 0 && comment.present)
+        warn_user("job %s has no journal here, so this is only what its comment says",
+                  row->cells[COLUMN_JOB]);
+    if (status == 0 && json_array_size(records) == 0)
         status = add_expanded(search->found, row, &comment, error);
     else if (status == 0 && json_array_extend(search->found, records) < 0)
         status = fail_memory(error);

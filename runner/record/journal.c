@@ -10,6 +10,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <pwd.h>
 #include <stdlib.h>
 #include <string.h>
@@ -164,14 +165,9 @@ int journal_read_file(const char *path, json_t *records, struct error *error)
         if (strspn(line, " \t\r") >= length)
             continue;
         json_t *record = json_loadb(line, length, 0, NULL);
+        bool named = json_text_at(record, "id") && json_text_at(record, "time");
         double schema = json_figure_at(record, "schema");
-        if (schema > RECORD_SCHEMA)
-            warn_user("%s:%zu: skipped a record of schema %.0f, which needs a newer dlbench", path,
-                      number, schema);
-        else if (schema != RECORD_SCHEMA || !json_text_at(record, "id") ||
-                 !json_text_at(record, "time"))
-            warn_user("%s:%zu: skipped a line that is torn or not a record", path, number);
-        else
+        if (record_is_readable(named || schema > RECORD_SCHEMA ? schema : NAN, path, number))
             status = json_push(records, json_incref(record), error);
         json_decref(record);
     }

@@ -54,6 +54,16 @@ bool record_has_scope(const json_t *record, const char *scope)
     return text_equal(json_text_at(record, "scope"), scope);
 }
 
+bool record_is_readable(double schema, const char *path, size_t line)
+{
+    if (schema > RECORD_SCHEMA)
+        warn_user("%s:%zu: skipped a record of schema %.0f, which needs a newer dlbench", path,
+                  line, schema);
+    else if (schema != RECORD_SCHEMA)
+        warn_user("%s:%zu: skipped a line that is torn or not a record", path, line);
+    return schema == RECORD_SCHEMA;
+}
+
 static int add_once(json_t *list, const char *text, struct error *error)
 {
     for (size_t i = 0; i < json_array_size(list); i++)

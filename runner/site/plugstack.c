@@ -62,14 +62,12 @@ static int read_line(struct reader reader, const char *path, char *line, struct 
     entry->required = text_equal(kind, "required");
     text_format(entry->file, PATH_MAX, "%s", path);
     locate(&reader, target);
-    for (const char *word; (word = strtok_r(NULL, BLANKS, &position));) {
-        if (text_starts_with(word, "config=/"))
-            text_format(entry->settings, PATH_MAX, "%s", strchr(word, '/'));
-        else if (text_starts_with(word, "program=/"))
-            text_format(entry->program, PATH_MAX, "%s", strchr(word, '/'));
-        else
-            return refuse(error, "%s: '%s' is neither config=/PATH nor program=/PATH", path, word);
-    }
+    struct plugstack_line arguments = PLUGSTACK_DEFAULTS;
+    for (const char *word; (word = strtok_r(NULL, BLANKS, &position));)
+        if (settings_take_argument(&arguments, word, error) < 0)
+            return fail_within(error, "%s", path);
+    text_format(entry->settings, PATH_MAX, "%s", arguments.settings_path);
+    text_format(entry->program, PATH_MAX, "%s", arguments.program);
     return 0;
 }
 

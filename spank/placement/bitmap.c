@@ -100,3 +100,12 @@ int affinity_set(hwloc_const_bitmap_t cpus, struct error *error)
         return fail(error, "cannot bind to CPUs %s: %s", bitmap_brief(cpus).text, strerror(errno));
     return 0;
 }
+
+int affinity_pin(unsigned cpu, struct error *error)
+{
+    hwloc_bitmap_t only = hwloc_bitmap_alloc();
+    int status =
+        only && hwloc_bitmap_only(only, cpu) == 0 ? affinity_set(only, error) : fail_memory(error);
+    hwloc_bitmap_free(only);
+    return status;
+}

@@ -30,5 +30,7 @@ size_t bitmap_count(hwloc_const_bitmap_t set);
 /* A thread's CPU mask; thread 0 is the caller. The caller frees the set. */
 hwloc_bitmap_t affinity_get(pid_t thread, struct error *error);
 int affinity_set(hwloc_const_bitmap_t cpus, struct error *error);
+/* The same for one CPU. */
+int affinity_pin(unsigned cpu, struct error *error);
 
 #endif

@@ -8,9 +8,11 @@
 #define HANDOVER_STEP_FORMAT "%s.%s"
 #define HANDOVER_NO_STEP "batch"
 
+#define HANDOVER_NEAR "DLBENCH_NEAR"
 /* The request: one variable for each of request_keys, in that order. */
 #define HANDOVER_REQUEST                                                                           \
-    "DLBENCH_PLACEMENT", "DLBENCH_NUMA", "DLBENCH_THREADS", "DLBENCH_SMT", "DLBENCH_PIN"
+    "DLBENCH_PLACEMENT", "DLBENCH_NUMA", "DLBENCH_THREADS", "DLBENCH_SMT", "DLBENCH_PIN",          \
+        HANDOVER_NEAR
 
 /* The plan. */
 #define HANDOVER_CPUS "DLBENCH_CPUS"

@@ -25,8 +25,8 @@ static long read_counter(pid_t process, pid_t thread, const char *name, const ch
     return value;
 }
 
-/* Fields count from 1, as in proc(5). The second is a name that may hold anything. */
-static long stat_field(const char *stat, int field)
+/* The second field is a name that may hold anything. */
+long observe_stat_field(const char *stat, int field)
 {
     const char *next = strrchr(stat, ')');
     for (int i = 2; next && i < field; i++)
@@ -40,9 +40,9 @@ int observe_thread(pid_t process, pid_t thread, struct thread_state *state, stru
     char *text = read_thread_file(process, thread, "stat", error);
     if (!text)
         return -1;
-    long ticks = stat_field(text, USER_TICKS) + stat_field(text, SYSTEM_TICKS);
+    long ticks = observe_stat_field(text, USER_TICKS) + observe_stat_field(text, SYSTEM_TICKS);
     *state = (struct thread_state){
-        .cpu = stat_field(text, PROCESSOR),
+        .cpu = observe_stat_field(text, PROCESSOR),
         .cpu_seconds = (double)ticks / (double)sysconf(_SC_CLK_TCK),
         .involuntary_switches = read_counter(process, thread, "status", "nonvoluntary_ctxt"),
         .migrations = read_counter(process, thread, "sched", "se.nr_migrations"),

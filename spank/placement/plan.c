@@ -1,5 +1,6 @@
 #include "spank/placement/plan.h"
 
+#include "spank/placement/devices.h"
 #include "spank/placement/memory.h"
 #include "spank/placement/policy.h"
 #include "spank/util/numbers.h"
@@ -26,6 +27,15 @@ void plan_note(struct plan *plan, const char *format, ...)
     va_end(arguments);
     if (!strstr(plan->notes, line) && strlen(plan->notes) + strlen(line) + 2 <= sizeof plan->notes)
         text_append(plan->notes, sizeof plan->notes, "%s\n", line);
+}
+
+bool plan_note_at(const struct plan *plan, size_t index, char note[PLAN_NOTES_BYTES])
+{
+    const char *line = plan->notes;
+    for (; index && strchr(line, '\n'); index--)
+        line = strchr(line, '\n') + 1;
+    text_format(note, PLAN_NOTES_BYTES, "%.*s", (int)strcspn(line, "\n"), line);
+    return index == 0 && *note;
 }
 
 static void lay_seats(struct table *table, const struct plan_scope *scope, enum seating seating)
@@ -171,6 +181,17 @@ static int plan_cpus(struct plan *plan, const struct plan_scope *scope, struct e
     return status;
 }
 
+static int plan_near(struct plan *plan, const struct plan_scope *scope, struct error *error)
+{
+    hwloc_bitmap_t cpus = hwloc_bitmap_dup(scope->cpus);
+    int status = cpus ? devices_narrow(plan, scope, cpus, error) : fail_memory(error);
+    if (status == 0)
+        status = plan_cpus(
+            plan, &(struct plan_scope){scope->topology, cpus, scope->nodes, scope->tasks}, error);
+    hwloc_bitmap_free(cpus);
+    return status;
+}
+
 static void note_mixed_cores(struct plan *plan, hwloc_topology_t hwloc)
 {
     for (size_t task = 0; task < plan->task_count && hwloc_cpukinds_get_nr(hwloc, 0) > 1; task++)
@@ -186,7 +207,7 @@ static int fill(struct plan *plan, const struct plan_scope *scope, struct error 
     for (struct task_plan *task = plan->tasks; task < plan->tasks + plan->task_count; task++)
         if (!(task->cpus = hwloc_bitmap_alloc()) || !(task->nodes = hwloc_bitmap_alloc()))
             return fail_memory(error);
-    if (plan_cpus(plan, scope, error) < 0)
+    if ((*plan->request.near ? plan_near : plan_cpus)(plan, scope, error) < 0)
         return -1;
     note_mixed_cores(plan, scope->topology->hwloc);
     return memory_plan(plan, scope, error);

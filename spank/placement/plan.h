@@ -37,6 +37,8 @@ void plan_destroy(struct plan *plan);
 
 /* Adds a line to the notes, once. */
 void plan_note(struct plan *plan, const char *format, ...) __attribute__((format(printf, 2, 3)));
+/* Copies out a note; false past the last. */
+bool plan_note_at(const struct plan *plan, size_t index, char note[PLAN_NOTES_BYTES]);
 /* The hardware threads that each task must be allocated for the request to fit. */
 size_t plan_cpus_needed(const struct request *request, const struct topology *topology);
 /* One line about a task: its CPUs, cores, threads and memory. */

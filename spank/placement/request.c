@@ -5,12 +5,14 @@
 #include "spank/util/numbers.h"
 #include "spank/util/text.h"
 
+#include <ctype.h>
 #include <string.h>
 #include <strings.h>
 
-enum key { KEY_PLACEMENT, KEY_NUMA, KEY_THREADS, KEY_SMT, KEY_PIN };
+enum key { KEY_PLACEMENT, KEY_NUMA, KEY_THREADS, KEY_SMT, KEY_PIN, KEY_NEAR };
 
-const char *const request_keys[REQUEST_KEY_COUNT] = {"placement", "numa", "threads", "smt", "pin"};
+const char *const request_keys[REQUEST_KEY_COUNT] = {"placement", "numa", "threads",
+                                                     "smt",       "pin",  "near"};
 
 static const char *const memory_names[] = {NULL,        "local", "bind",   "interleave",
                                            "preferred", "hbm",   "remote", "none"};
@@ -66,6 +68,19 @@ static int set_toggle(enum toggle *toggle, const char *value, struct error *erro
     return 0;
 }
 
+static int set_near(struct request *request, const char *value, struct error *error)
+{
+    const char *odd = value;
+    while (isalnum((unsigned char)*odd) || (*odd && strchr("_-.:", *odd)))
+        odd++;
+    if (*odd || !*value || !text_format(request->near, sizeof request->near, "%s", value))
+        return refuse(
+            error,
+            "'%.64s' is not gpu, nic, or a device's name like mlx5_0; dlbench probe lists them",
+            value);
+    return 0;
+}
+
 static int set_field(struct request *request, const char *key, const char *value,
                      struct error *error)
 {
@@ -80,6 +95,8 @@ static int set_field(struct request *request, const char *key, const char *value
         return set_toggle(&request->smt, value, error);
     case KEY_PIN:
         return set_toggle(&request->pin, value, error);
+    case KEY_NEAR:
+        return set_near(request, value, error);
     default:
         return -1;
     }
@@ -110,6 +127,8 @@ void request_get(const struct request *request, const char *key, char value[REQU
         text_format(value, size, "auto");
     else if (index == KEY_THREADS && request->threads)
         text_format(value, size, "%zu", request->threads);
+    else if (index == KEY_NEAR)
+        text_format(value, size, "%s", request->near);
     else if (index == KEY_SMT || index == KEY_PIN)
         text_format(value, size, "%s", toggles[index == KEY_SMT ? request->smt : request->pin]);
 }
@@ -128,11 +147,14 @@ void request_inherit(struct request *request, const struct request *defaults)
         request->smt = defaults->smt;
     if (!request->pin)
         request->pin = defaults->pin;
+    if (!*request->near)
+        memcpy(request->near, defaults->near, sizeof request->near);
 }
 
 void request_complete(struct request *request)
 {
-    bool shapes_cpus = request->threads || request->smt || request->pin == TOGGLE_ON;
+    bool shapes_cpus =
+        request->threads || request->smt || request->pin == TOGGLE_ON || *request->near;
     if (!request->policy)
         request->policy = shapes_cpus ? &policy_compact : &policy_none;
 }
@@ -140,7 +162,7 @@ void request_complete(struct request *request)
 bool request_is_empty(const struct request *request)
 {
     return !request->policy && !request->memory && !request->threads && !request->smt &&
-           !request->pin;
+           !request->pin && !*request->near;
 }
 
 size_t request_threads(const struct request *request)

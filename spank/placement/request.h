@@ -22,7 +22,7 @@ enum memory_policy {
 enum toggle { TOGGLE_UNSET, TOGGLE_OFF, TOGGLE_ON };
 
 #define THREADS_AUTO SIZE_MAX
-enum { REQUEST_VALUE_BYTES = 160, REQUEST_KEY_COUNT = 5 };
+enum { REQUEST_VALUE_BYTES = 160, REQUEST_KEY_COUNT = 6 };
 
 struct request {
     const struct policy *policy;
@@ -30,9 +30,10 @@ struct request {
     char nodes[128]; /* a Linux list, "all", or empty for the policy's own choice */
     size_t threads;
     enum toggle smt, pin;
+    char near[64]; /* a device, or empty */
 };
 
-/* "placement", "numa", "threads", "smt" and "pin": the names of options and of settings. */
+/* "placement", "numa", "threads", "smt", "pin" and "near": the names of the options. */
 extern const char *const request_keys[REQUEST_KEY_COUNT];
 
 /* Leaves the request as it was when the value is refused. */
@@ -41,7 +42,8 @@ int request_set(struct request *request, const char *key, const char *value, str
 void request_get(const struct request *request, const char *key, char value[REQUEST_VALUE_BYTES]);
 /* Fills what was not said from `defaults`. */
 void request_inherit(struct request *request, const struct request *defaults);
-/* Settles the policy: threads, SMT or pinning on their own mean compact, and nothing means none. */
+/* Settles the policy: threads, SMT, pinning or a device on their own mean compact, and nothing
+ * means none. */
 void request_complete(struct request *request);
 bool request_is_empty(const struct request *request);
 /* The number of threads asked for, or 0 for auto. */

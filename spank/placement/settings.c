@@ -183,3 +183,14 @@ int settings_read(const char *path, const char *partition, struct settings *sett
     merge(settings, &parser.site, &parser.own);
     return 0;
 }
+
+int settings_take_argument(struct plugstack_line *line, const char *word, struct error *error)
+{
+    if (text_starts_with(word, "config=/"))
+        line->settings_path = strchr(word, '/');
+    else if (text_starts_with(word, "program=/"))
+        line->program = strchr(word, '/');
+    else
+        return refuse(error, "'%s' is neither config=/PATH nor program=/PATH", word);
+    return 0;
+}

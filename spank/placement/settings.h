@@ -27,4 +27,13 @@ int settings_read(const char *path, const char *partition, struct settings *sett
 
 const char *site_mode_name(enum site_mode mode);
 
+/* The arguments of the plugin's line in plugstack.conf. They point into the words that were taken.
+ */
+struct plugstack_line {
+    const char *settings_path, *program;
+};
+#define PLUGSTACK_DEFAULTS                                                                         \
+    ((struct plugstack_line){SETTINGS_DEFAULT_PATH, DLBENCH_BINDIR "/dlbench"})
+int settings_take_argument(struct plugstack_line *line, const char *word, struct error *error);
+
 #endif

@@ -78,9 +78,13 @@ static int list_cores(struct topology *topology, struct error *error)
 
 static int load_this_machine(hwloc_topology_t hwloc, struct error *error)
 {
-    /* The x86 back end visits every CPU, in or out of the allocation; Linux tells us enough.
-     * A build that lacks the back end refuses the call, which is as good. */
-    (void)hwloc_topology_set_components(hwloc, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "x86");
+    /* The x86 back end visits every CPU, in or out of the allocation, and the others wake vendors'
+     * drivers; Linux tells us enough. A build that lacks one refuses the call, which is as good. */
+    static const char *const unwanted[] = {"x86",  "gl",   "opencl",   "cuda",
+                                           "nvml", "rsmi", "levelzero"};
+    for (size_t i = 0; i < COUNT_OF(unwanted); i++)
+        (void)hwloc_topology_set_components(hwloc, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST,
+                                            unwanted[i]);
     if (hwloc_topology_load(hwloc) < 0)
         return fail(error, "cannot read this machine's topology: %s; check it with lstopo",
                     strerror(errno));
@@ -131,9 +135,11 @@ static int load_synthetic(hwloc_topology_t hwloc, const char *description, struc
     return 0;
 }
 
-static int load(hwloc_topology_t hwloc, const char *source, struct error *error)
+static int load(hwloc_topology_t hwloc, const char *source, bool devices, struct error *error)
 {
-    if (hwloc_topology_set_flags(hwloc, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED) < 0)
+    if (hwloc_topology_set_flags(hwloc, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED) < 0 ||
+        (devices &&
+         hwloc_topology_set_io_types_filter(hwloc, HWLOC_TYPE_FILTER_KEEP_IMPORTANT) < 0))
         return fail(error, "hwloc refuses its flags: %s", strerror(errno));
     if (!source)
         return load_this_machine(hwloc, error);
@@ -142,7 +148,7 @@ static int load(hwloc_topology_t hwloc, const char *source, struct error *error)
     return load_synthetic(hwloc, source, error);
 }
 
-struct topology *topology_create(const char *source, struct error *error)
+struct topology *topology_create(const char *source, bool devices, struct error *error)
 {
     struct topology *topology = calloc(1, sizeof *topology);
     if (!topology || hwloc_topology_init(&topology->hwloc) < 0) {
@@ -150,7 +156,7 @@ struct topology *topology_create(const char *source, struct error *error)
         fail_memory(error);
         return NULL;
     }
-    if (load(topology->hwloc, source, error) < 0 || list_cores(topology, error) < 0) {
+    if (load(topology->hwloc, source, devices, error) < 0 || list_cores(topology, error) < 0) {
         topology_destroy(topology);
         return NULL;
     }

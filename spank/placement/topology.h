@@ -22,8 +22,9 @@ struct topology {
     bool has_l3; /* without L3 caches, the NUMA nodes stand in for them */
 };
 
-/* `source` is an hwloc XML file, an hwloc synthetic string, or NULL for this machine. */
-struct topology *topology_create(const char *source, struct error *error);
+/* `source` is an hwloc XML file, an hwloc synthetic string, or NULL for this machine. Finding the
+ * `devices` too takes longer. */
+struct topology *topology_create(const char *source, bool devices, struct error *error);
 void topology_destroy(struct topology *topology);
 
 const char *level_name(enum level level);

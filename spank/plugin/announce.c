@@ -48,7 +48,8 @@ bool announce_is_needless(spank_t spank)
         return false;
     const char *slash = strrchr(words[0], '/'), *name = slash ? slash + 1 : words[0];
     if (text_equal(name, "dlbench"))
-        return count > 1 && text_equal(words[1], "run");
+        return count > 1 && (text_equal(words[1], "run") || text_equal(words[1], "wrap") ||
+                             text_equal(words[1], "probe") || text_equal(words[1], "corun"));
     if (text_equal(name, "dlbench-runner"))
         return true;
     return text_equal(name, "runner") &&
@@ -126,15 +127,15 @@ static int run_briefly(char **words, char **environment, struct error *error)
 int announce(spank_t spank, const struct site *site, uint32_t job_id, const char *cpus,
              const char *nodes, bool once, struct error *error)
 {
-    if (access(site->program, X_OK) < 0)
-        return fail(error, "%s: %s", site->program, strerror(errno));
+    if (access(site->line.program, X_OK) < 0)
+        return fail(error, "%s: %s", site->line.program, strerror(errno));
     char job[32], settings[PATH_MAX + 32];
     text_format(job, sizeof job, "%u", job_id);
-    text_format(settings, sizeof settings, HANDOVER_SETTINGS "=%s", site->settings_path);
+    text_format(settings, sizeof settings, HANDOVER_SETTINGS "=%s", site->line.settings_path);
     char *environment[MOST_VARIABLES] = {settings, "PATH=/usr/local/bin:/usr/bin:/bin"};
     pick_environment(spank, environment + 2, MOST_VARIABLES - 2);
     char *words[] = {
-        (char *)site->program,
+        (char *)site->line.program,
         "announce",
         "--job",
         job,

@@ -2,6 +2,7 @@
 
 #include "spank/placement/handover.h"
 #include "spank/placement/policy.h"
+#include "spank/placement/threading.h"
 #include "spank/util/numbers.h"
 #include "spank/util/text.h"
 
@@ -14,8 +15,7 @@
 
 enum { EXPORTED_BYTES = 512, LONGEST_VALUE = 8 * BITMAP_LIMIT };
 
-static const char *const count_names[] = {"OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS",
-                                          "MKL_NUM_THREADS", "BLIS_NUM_THREADS"};
+static const char *const count_names[] = {THREADING_COUNTS};
 static const char *const binding_names[] = {"OMP_PLACES", "OMP_PROC_BIND"};
 
 bool environment_get(spank_t spank, const char *name, char *value, size_t size)
@@ -87,16 +87,10 @@ static int export(spank_t spank, const char *name, const char *value, char *expo
 static int export_binding(spank_t spank, const struct task_plan *task, char *exported,
                           struct error *error)
 {
-    static char places[LONGEST_VALUE];
-    size_t used = 0;
-    for (size_t i = 0; i < task->threads; i++) {
-        text_format(places + used, sizeof places - used, "%s{%u}", i ? "," : "",
-                    task->thread_cpus[i]);
-        used += strlen(places + used);
-    }
-    if (export(spank, "OMP_PLACES", places, exported, error) < 0)
-        return -1;
-    return export(spank, "OMP_PROC_BIND", "close", exported, error);
+    char *places = threading_places(task);
+    int status = places ? export(spank, "OMP_PLACES", places, exported, error) : fail_memory(error);
+    free(places);
+    return status < 0 ? -1 : export(spank, "OMP_PROC_BIND", "close", exported, error);
 }
 
 static bool user_has_set(spank_t spank, const char *name)

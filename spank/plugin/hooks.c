@@ -41,9 +41,9 @@ int slurm_spank_user_init(spank_t spank, int count, char **arguments)
         slurm_spank_log("dlbench: warning: %s", site.fault.text);
     if (job_options.any && treatment == TREAT_UNTOUCHED)
         slurm_spank_log("dlbench: warning: switched off in %s; --dlbench options are ignored",
-                        site.settings_path);
+                        site.line.settings_path);
     if (treatment != TREAT_UNTOUCHED)
-        topology = topology_create(NULL, &topology_fault);
+        topology = topology_create(NULL, *job_options.request.near, &topology_fault);
     return ESPANK_SUCCESS;
 }
 

@@ -1,5 +1,6 @@
 #include "spank/plugin/options.h"
 
+#include "spank/plugin/launch.h"
 #include "spank/util/text.h"
 
 #include <string.h>
@@ -19,11 +20,16 @@ static struct spank_option table[OPTION_COUNT] = {
     {"dlbench-smt", "off|on", "Use one hardware thread per core (default), or all.", 1, OPTION_SMT,
      take_option},
     {"dlbench-pin", NULL, "Also export OpenMP's per-thread binding.", 0, OPTION_PIN, take_option},
+    {"dlbench-near", "DEVICE",
+     "Prefer the cores and memory nearest a gpu, a nic, or a named device.", 1, OPTION_NEAR,
+     take_option},
     {"dlbench-workload", "LIST", "Workloads that the runner measures by default.", 1,
      OPTION_WORKLOAD, take_option},
     {"dlbench-repeats", "N", "Repeats that the runner makes by default.", 1, OPTION_REPEATS,
      take_option},
     {"dlbench-tag", "TEXT", "Label for the job's records.", 1, OPTION_TAG, take_option},
+    {"dlbench-measure", NULL, "Launch the command under dlbench wrap.", 0, OPTION_MEASURE,
+     take_option},
     {"dlbench-verbose", NULL, "Print each task's placement.", 0, OPTION_VERBOSE, take_option},
 };
 
@@ -50,6 +56,9 @@ static int store(enum option_id id, const char *value, struct error *error)
         if (selection_check_tag(value, error) < 0)
             return -1;
         return keep(options->tag, sizeof options->tag, value, error);
+    case OPTION_MEASURE:
+        options->measure = true;
+        return launch_check(error);
     case OPTION_VERBOSE:
         options->verbose = true;
         return 0;

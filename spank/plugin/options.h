@@ -13,9 +13,11 @@ enum option_id {
     OPTION_THREADS,
     OPTION_SMT,
     OPTION_PIN,
+    OPTION_NEAR,
     OPTION_WORKLOAD,
     OPTION_REPEATS,
     OPTION_TAG,
+    OPTION_MEASURE,
     OPTION_VERBOSE,
     OPTION_COUNT,
 };
@@ -24,7 +26,7 @@ struct options {
     bool any; /* whether the job gave any at all */
     struct request request;
     char workload[1024], repeats[32], tag[SELECTION_TAG_BYTES + 1];
-    bool verbose;
+    bool measure, verbose;
     struct error faults[OPTION_COUNT]; /* values that reached the node unchecked */
 };
 

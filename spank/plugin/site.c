@@ -4,28 +4,15 @@
 #include "spank/plugin/environment.h"
 #include "spank/util/text.h"
 
-#include <string.h>
-
-static void read_arguments(struct site *site, int count, char **arguments)
-{
-    site->settings_path = SETTINGS_DEFAULT_PATH;
-    site->program = DLBENCH_BINDIR "/dlbench";
-    for (int i = 0; i < count; i++) {
-        if (text_starts_with(arguments[i], "config=/"))
-            site->settings_path = strchr(arguments[i], '/');
-        else if (text_starts_with(arguments[i], "program=/"))
-            site->program = strchr(arguments[i], '/');
-        else
-            slurm_error("dlbench: plugstack.conf: '%s' is neither config=/PATH nor program=/PATH",
-                        arguments[i]);
-    }
-}
-
 void site_load(struct site *site, spank_t spank, int count, char **arguments)
 {
-    read_arguments(site, count, arguments);
+    site->line = PLUGSTACK_DEFAULTS;
+    for (int i = 0; i < count; i++)
+        if (settings_take_argument(&site->line, arguments[i], &site->fault) < 0)
+            slurm_error("dlbench: plugstack.conf: %s", site->fault.text);
     environment_get(spank, "SLURM_JOB_PARTITION", site->partition, sizeof site->partition);
-    if (settings_read(site->settings_path, site->partition, &site->settings, &site->fault) == 0) {
+    if (settings_read(site->line.settings_path, site->partition, &site->settings, &site->fault) ==
+        0) {
         site->fault.kind = ERROR_NONE;
         return;
     }

@@ -8,7 +8,7 @@
 enum treatment { TREAT_UNTOUCHED, TREAT_OBSERVED, TREAT_PLACED };
 
 struct site {
-    const char *settings_path, *program; /* Slurm's strings, or literals */
+    struct plugstack_line line;
     char partition[256];
     struct settings settings;
     struct error fault; /* why the built-in settings are in force, if they are */

@@ -4,6 +4,7 @@
 #include "spank/placement/policy.h"
 #include "spank/plugin/announce.h"
 #include "spank/plugin/environment.h"
+#include "spank/plugin/launch.h"
 #include "spank/plugin/step.h"
 #include "spank/util/text.h"
 
@@ -63,17 +64,14 @@ static int make_plan(struct task *task, const struct request *request, struct er
 
 static void report(const struct task *task)
 {
-    char line[1024], node[256];
+    char line[PLAN_NOTES_BYTES], node[256];
     if (!job_options.verbose)
         return;
     environment_get(task->spank, "SLURMD_NODENAME", node, sizeof node);
     plan_describe(task->plan, task->topology, task->index, line, sizeof line);
     slurm_spank_log("dlbench: task %u on %s: %s", task->step.global_task, node, line);
-    for (const char *note = task->plan->notes; *note && task->step.local_task == 0;) {
-        int length = (int)strcspn(note, "\n");
-        slurm_spank_log("dlbench: %s: %.*s", node, length, note);
-        note += length + 1;
-    }
+    for (size_t i = 0; task->step.local_task == 0 && plan_note_at(task->plan, i, line); i++)
+        slurm_spank_log("dlbench: %s: %s", node, line);
 }
 
 /* The CPUs and nodes of all the step's tasks here, as far as task 0 can know them. */
@@ -122,10 +120,14 @@ static int place(struct task *task, struct error *error)
         environment_export_threads(task->spank, task->plan, task->index,
                                    job_options.request.threads != 0, error) < 0 ||
         environment_hand_over(task->spank, task->plan, task->index, task->step.job_id,
-                              task->site->settings_path, error) < 0)
+                              task->site->line.settings_path, error) < 0)
         return -1;
     report(task);
-    if (announce_step(task, false, error) < 0 && job_options.any)
+    bool wrapped = false;
+    if (job_options.measure &&
+        launch_wrapped(task->spank, task->site->line.program, &wrapped, error) < 0)
+        return -1;
+    if (!wrapped && announce_step(task, false, error) < 0 && job_options.any)
         slurm_spank_log("dlbench: warning: the placement is not recorded: %s", error->text);
     return 0;
 }

@@ -31,3 +31,8 @@ void clock_sleep(double seconds)
     while (nanosleep(&left, &left) < 0 && errno == EINTR)
         continue;
 }
+
+double clock_spent(void)
+{
+    return read_clock(CLOCK_PROCESS_CPUTIME_ID);
+}

@@ -6,6 +6,8 @@
 double clock_steady(void);
 /* Since the epoch; comparable between nodes. */
 double clock_wall(void);
+/* This process's CPU time. */
+double clock_spent(void);
 void clock_sleep(double seconds);
 
 #endif

@@ -75,12 +75,12 @@ char *file_read(const char *path, size_t limit, size_t *size, struct error *erro
     return data;
 }
 
-static char *from_utf16(char *data, size_t size)
+static char *to_utf8(char *data, size_t size, const char *encoding)
 {
-    iconv_t converter = iconv_open("UTF-8", "UTF-16");
+    iconv_t converter = iconv_open("UTF-8", encoding);
     if ((intptr_t)converter == -1)
         return NULL;
-    size_t room = 2 * size;
+    size_t room = 3 * size;
     char *text = calloc(room + 1, 1), *next = text;
     if (text && iconv(converter, &data, &size, &next, &room) == (size_t)-1) {
         free(text);
@@ -106,7 +106,7 @@ static char *with_plain_line_ends(char *text)
 static char *as_text(char *data, size_t size, const char *path, struct error *error)
 {
     if (text_starts_with(data, "\xff\xfe") || text_starts_with(data, "\xfe\xff")) {
-        char *text = from_utf16(data, size);
+        char *text = to_utf8(data, size, "UTF-16");
         if (!text)
             refuse(error, "%s: damaged UTF-16; save it as UTF-8", path);
         free(data);
@@ -139,6 +139,18 @@ char *file_read_stream(const char *path, size_t limit, struct error *error)
     if (descriptor >= 0)
         close(descriptor);
     return data ? as_text(data, size, path, error) : NULL;
+}
+
+char *file_mend_encoding(char *text)
+{
+    const char *next = text;
+    while (next && *next && text_character_length(next))
+        next += text_character_length(next);
+    char *mended = next && *next ? to_utf8(text, strlen(text), "WINDOWS-1252") : NULL;
+    if (!mended)
+        return text;
+    free(text);
+    return mended;
 }
 
 bool file_read_line(const char *path, char *line, size_t size)
@@ -186,6 +198,13 @@ bool file_is_folder(const char *path)
 {
     struct stat status;
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+bool file_is_same(const char *path, const char *other)
+{
+    struct stat a, b;
+    return stat(path, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
 }
 
 void file_parent(char *folder, const char *path)

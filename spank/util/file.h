@@ -15,6 +15,8 @@ char *file_read(const char *path, size_t limit, size_t *size, struct error *erro
 char *file_read_text(const char *path, size_t limit, struct error *error);
 /* The same, but it may wait on a pipe, and "-" is standard input. */
 char *file_read_stream(const char *path, size_t limit, struct error *error);
+/* Takes over a text, or NULL, and converts it from Windows-1252 if it is not UTF-8. */
+char *file_mend_encoding(char *text);
 /* The trimmed first line of a file such as those in /sys; false when it cannot be read. */
 bool file_read_line(const char *path, char *line, size_t size);
 /* Both return -1 and set errno unless every byte was moved. */
@@ -23,6 +25,7 @@ int file_write_all(int descriptor, const void *data, size_t size);
 
 bool file_exists(const char *path);
 bool file_is_folder(const char *path);
+bool file_is_same(const char *path, const char *other);
 /* These two fill a buffer of PATH_MAX bytes. */
 void file_parent(char *folder, const char *path);
 int file_join(char *path, const char *folder, const char *name, struct error *error);

@@ -17,6 +17,19 @@ static const struct {
 
 _Static_assert(COUNT_OF(known) <= SELECTION_MOST_WORKLOADS, "a selection must hold them all");
 
+const char *selection_name(size_t row)
+{
+    return known[row].name;
+}
+
+const char *selection_suite_of(const char *workload)
+{
+    for (size_t i = 0; i < COUNT_OF(known); i++)
+        if (text_equal(known[i].name, workload))
+            return known[i].suite;
+    return NULL;
+}
+
 static void add_once(struct selection *selection, size_t row)
 {
     for (size_t i = 0; i < selection->count; i++)

@@ -16,6 +16,9 @@ struct selection {
 /* Parses a comma-separated list of workloads, suites and "all". */
 int selection_parse(const char *list, struct selection *selection, struct error *error);
 int selection_parse_repeats(const char *text, size_t *repeats, struct error *error);
+const char *selection_name(size_t row);
+/* NULL for a name that is not a built-in workload's. */
+const char *selection_suite_of(const char *workload);
 /* A tag is one line of UTF-8. */
 int selection_check_tag(const char *tag, struct error *error);
 

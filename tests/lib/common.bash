@@ -5,6 +5,7 @@ bats_require_minimum_version 1.5.0
 TOP=$(cd "$BATS_TEST_DIRNAME/../.." && pwd)
 BUILD=${DLBENCH_BUILD:-$TOP}
 SHARED=${DLBENCH_SHARED:-$TOP/../shared}
+PYTHON=${DLBENCH_PYTHON:-$TOP/.venv/bin/python}
 QUICK=(--size small --duration 0.05 --repeats 2)
 
 # For tests of the command alone: a scratch folder, and no trace of a job that runs the tests.
@@ -45,4 +46,20 @@ need_cores() {
 
 need_shared() {
     [[ -d $SHARED/$1 ]] || skip "needs the recorded $1, in DLBENCH_SHARED"
+}
+
+# need_python MODULE...: contrib/test installs all but PyTorch and Detectron2; see contrib/python-env.
+need_python() {
+    local module
+    for module; do
+        "$PYTHON" -c "import importlib.util as u, sys; sys.exit(not u.find_spec('$module'))" 2>/dev/null ||
+            skip "needs $module, in DLBENCH_PYTHON"
+    done
+}
+
+# Also finds the library in that Python's package.
+need_onnxruntime() {
+    need_python onnxruntime
+    DLBENCH_ONNXRUNTIME=$("$PYTHON" -c 'import importlib.util as u; print(*u.find_spec("onnxruntime").submodule_search_locations)')
+    export DLBENCH_ONNXRUNTIME
 }

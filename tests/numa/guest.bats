@@ -83,3 +83,20 @@ each() {
 @test "a cgroup's CPU quota is recorded, and throttling is flagged" {
     each quota holds '.measurement.disturbances.cpu_quota == 0.2 and any(.warnings[]; test("throttling"))'
 }
+
+# The guest's node of a CPU, from the way that contrib/guest numbers them.
+NODE='def node: tonumber % 8 | . % 2 * 2 + (. / 4 | floor);
+    def cpus: split(",") | map(split("-") | map(tonumber) | range(.[0]; .[-1] + 1) | tostring);'
+
+@test "each cell of the probe's matrix has its threads and its pages on the nodes that it names" {
+    holds "$(sed -n 's/^probe: //p' "$BATS_FILE_TMPDIR/no")" "$NODE"'.valid and (.probe.numa |
+        map([.from, .to]) == [range(4) as $from | range(4) | [$from, .]] and
+        all(.pages_in_place == 1 and (.observed_cpus | cpus | map(node)) == [.from, .from] and (.both_ways_gbs > 0) == (.from != .to)))
+        and (.probe.core_to_core | map(.distance) | contains(["same core", "same socket", "other socket"]))'
+}
+
+@test "corun seats its sides on a core's siblings, in one node, and on two sockets" {
+    holds "$(sed -n 's/^corun: //p' "$BATS_FILE_TMPDIR/yes" | jq -s)" "$NODE"'all(.valid) and
+        (map({(.corun.sharing): (.corun.sides | map(.cpus | tonumber))}) | add |
+        .smt[1] - .smt[0] == 8 and (.l3 | map(node) | unique | length) == 1 and (.l3[1] - .l3[0]) % 8 != 0 and (.nothing | add) % 2 == 1)'
+}

@@ -175,7 +175,7 @@ static void check_machine(const char *machine, size_t rounds)
 {
     static const struct policy *const policies[] = {&policy_compact, &policy_scatter,
                                                     &policy_socket, &policy_numa, &policy_l3};
-    struct topology *topology = topology_create(machine, &fault);
+    struct topology *topology = topology_create(machine, false, &fault);
     made(topology);
     hwloc_const_bitmap_t allowed = hwloc_topology_get_allowed_cpuset(topology->hwloc);
     hwloc_bitmap_t cpus = hwloc_bitmap_alloc();

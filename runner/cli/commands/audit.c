@@ -1,6 +1,7 @@
 #include "runner/cli/commands.h"
 
 #include "runner/cli/print.h"
+#include "runner/formats/csv.h"
 #include "runner/site/audit.h"
 #include "spank/util/file.h"
 #include "spank/util/numbers.h"
@@ -81,17 +82,17 @@ static void print_csv(const json_t *report)
                                           "user",         "threads",        "tasks", "cpus",
                                           "planned_cpus", "observed_cpus",  "node",  "workload",
                                           "throughput",   "peer_throughput"};
-    print_csv_cell("section", false);
+    csv_write_cell(stdout, "section", false);
     for (size_t i = 0; i < COUNT_OF(columns); i++)
-        print_csv_cell(columns[i], i + 1 == COUNT_OF(columns));
+        csv_write_cell(stdout, columns[i], i + 1 == COUNT_OF(columns));
     for (const struct section *section = sections; section < sections + COUNT_OF(sections);
          section++) {
         size_t index;
         json_t *row;
         json_array_foreach (json_at(report, section->key), index, row) {
-            print_csv_cell(section->key, false);
+            csv_write_cell(stdout, section->key, false);
             for (size_t i = 0; i < COUNT_OF(columns); i++)
-                print_csv_cell(cell_of(row, columns[i]).text, i + 1 == COUNT_OF(columns));
+                csv_write_cell(stdout, cell_of(row, columns[i]).text, i + 1 == COUNT_OF(columns));
         }
     }
     (void)fputs("dlbench: " AUDIT_CAVEAT "\n", stderr);

@@ -5,8 +5,6 @@
 #include "runner/measure/placing.h"
 #include "spank/util/text.h"
 
-#include <string.h>
-
 struct question {
     struct request request;
     const char *topology, *cpus;
@@ -31,8 +29,9 @@ static int print_as_json(const struct plan *plan, const struct plan_scope *scope
     json_t *tasks = json_array(), *notes = json_array();
     for (size_t task = 0; task < plan->task_count; task++)
         tasks = json_grow(tasks, describe_task(&plan->tasks[task], scope->topology));
-    for (const char *note = plan->notes; *note; note += strcspn(note, "\n") + 1)
-        notes = json_grow(notes, json_stringn(note, strcspn(note, "\n")));
+    char note[PLAN_NOTES_BYTES];
+    for (size_t i = 0; plan_note_at(plan, i, note); i++)
+        notes = json_grow(notes, json_text(note));
     json_t *answer = json_pack("{so so ss so so}", "requested",
                                placing_describe_request(&plan->request, "runner"), "cpus",
                                json_bitmap(scope->cpus), "memory_policy",
@@ -106,7 +105,7 @@ int command_plan(int count, char **words, struct error *error)
     if (request_set(&question.request, "placement", "compact", error) < 0 ||
         options_parse(&usage, count, words, error) < 0)
         return -1;
-    struct topology *topology = topology_create(question.topology, error);
+    struct topology *topology = topology_create(question.topology, *question.request.near, error);
     int status = topology ? answer(&question, topology, error) : -1;
     topology_destroy(topology);
     return status;

@@ -1,25 +1,17 @@
 #include "runner/cli/commands.h"
 
+#include "runner/cli/measuring.h"
 #include "runner/cli/print.h"
 #include "runner/engines/native.h"
-#include "runner/measure/bench.h"
-#include "runner/record/journal.h"
-#include "spank/placement/handover.h"
-#include "spank/util/selection.h"
-#include "spank/util/text.h"
-
-#include <errno.h>
-#include <fcntl.h>
-#include <string.h>
-#include <unistd.h>
+#include "runner/engines/onnx/onnx.h"
 
 struct run {
+    struct measuring measuring;
     struct selection selection;
     struct model_options model;
     const struct kernel_set *kernels;
-    struct bench_options bench;
-    const char *output;
-    bool json, profile;
+    struct onnx_options onnx;
+    bool chose_workloads, profile;
 };
 
 static int take_scenario(const struct choice *choice, const char *value, struct error *error)
@@ -27,65 +19,58 @@ static int take_scenario(const struct choice *choice, const char *value, struct 
     return scenario_parse(value, choice->target, error);
 }
 
-static int take_defaults(struct run *run, struct error *error)
+static int take_selection(const struct choice *choice, const char *value, struct error *error)
 {
-    const char *workloads = job_handed_over(HANDOVER_WORKLOAD),
-               *repeats = job_handed_over(HANDOVER_REPEATS);
-    *run = (struct run){
-        .model.batch = 1,
-        .kernels = kernels_supported(0),
-        .bench = {.trial = {.duration = 2, .repeats = 5, .instances = 1},
-                  .tag = job_handed_over(HANDOVER_TAG),
-                  .patience = 60},
-    };
-    if (selection_parse(workloads ? workloads : "resnet50", &run->selection, error) < 0)
-        return fail_within(error, HANDOVER_WORKLOAD);
-    if (repeats && selection_parse_repeats(repeats, &run->bench.trial.repeats, error) < 0)
-        return fail_within(error, HANDOVER_REPEATS);
-    return 0;
+    struct run *run = choice->target;
+    run->chose_workloads = true;
+    return selection_parse(value, &run->selection, error);
+}
+
+static int take_shape(const struct choice *choice, const char *value, struct error *error)
+{
+    return onnx_parse_shapes(value, choice->target, error);
 }
 
 static int check(const struct run *run, struct error *error)
 {
-    if (run->bench.tag && selection_check_tag(run->bench.tag, error) < 0)
-        return fail_within(error, "--tag");
-    if (run->bench.trial.scenario != SCENARIO_OFFLINE && run->model.batch > 1)
+    const struct model_options *model = &run->model;
+    if (run->measuring.bench.trial.scenario != SCENARIO_OFFLINE && model->batch > 1)
         return refuse(error, "only Offline has batches; leave out --batch or --scenario");
-    if (run->selection.count > 1 && (run->model.weights || run->model.settings))
+    if (!run->onnx.path && (run->onnx.shapes || run->onnx.name))
+        return refuse(error, "--shape and --name describe a model; add --model FILE.onnx");
+    if (run->onnx.path && (run->chose_workloads || run->kernels || run->profile || model->weights ||
+                           model->settings || model->vocabulary || model->small))
+        return refuse(error, "--workload, --size, --set, --weights, --vocab, --kernels and "
+                             "--profile are for built-in workloads; leave them out, or --model");
+    if (!run->onnx.path && run->selection.count > 1 && (model->weights || model->settings))
         return refuse(error,
                       "--weights and --set fit one workload; name just that one with --workload");
-    if (!run->output)
-        return 0;
-    int descriptor = open(run->output, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
-    if (descriptor < 0 || close(descriptor) < 0)
-        return refuse(error, "--output: cannot write %s: %s", run->output, strerror(errno));
     return 0;
 }
 
 static int parse(struct run *run, int count, char **words, struct error *error)
 {
-    struct trial_options *trial = &run->bench.trial;
+    struct trial_options *trial = &run->measuring.bench.trial;
     const struct choice choices[] = {
-        CHOICE("workload", "LIST", "Workloads, suites or all (resnet50)", take_workloads,
-               &run->selection),
+        CHOICE("workload", "LIST", "Workloads, suites or all (resnet50)", take_selection, run),
         MODEL_CHOICES(&run->model, &run->kernels),
+        CHOICE("model", "FILE.onnx", "Run this model on ONNX Runtime instead", take_text,
+               &run->onnx.path),
+        CHOICE("shape", "NAME=SIZES",
+               "Fix a model's open sizes, as in sequence_length=128 or image=1x3x224x224",
+               take_shape, &run->onnx.shapes),
+        CHOICE("name", "TEXT", "What the records call the model (its file's name)", take_label,
+               &run->onnx.name),
         CHOICE("scenario", "NAME", "offline, single-stream or server (offline)", take_scenario,
                &trial->scenario),
         {"latency-bound", "MS", "That Server keeps p99 under (MLPerf's)", take_number,
          &trial->bound_ms, 0.001, 1e7},
-        {"duration", "SECONDS", "Of each repeat (2)", take_number, &trial->duration, 0.001, 86400},
-        {"repeats", "N", "Timed repeats (5)", take_count, &trial->repeats, 1,
-         SELECTION_MOST_REPEATS},
+        TIMING_CHOICES(trial),
         {"instances", "N", "Independent streams that share out the threads (1)", take_count,
          &trial->instances, 1, BITMAP_LIMIT},
-        PLACEMENT_CHOICES(&run->bench.request),
-        {"meet-timeout", "SECONDS", "How long to wait for the step's other tasks (60)", take_number,
-         &run->bench.patience, 0.1, 86400},
-        CHOICE("tag", "TEXT", "A label for the records", take_text, &run->bench.tag),
-        CHOICE("output", "FILE", "Also append the records to this file", take_text, &run->output),
         CHOICE("profile", NULL, "Also give each operator's time, share and GFLOP/s", take_switch,
                &run->profile),
-        JSON_CHOICE(&run->json),
+        MEASURING_CHOICES(&run->measuring),
         {0},
     };
     const struct usage usage = {
@@ -93,46 +78,37 @@ static int parse(struct run *run, int count, char **words, struct error *error)
         .example = "srun -c 8 --dlbench-placement=compact dlbench run --workload resnet50,bert",
         .choices = choices,
     };
-    if (take_defaults(run, error) < 0 || options_parse(&usage, count, words, error) < 0)
+    if (measuring_parse(&run->measuring, &run->selection, &usage, count, words, error) < 0)
         return -1;
+    run->onnx.batch = run->model.batch;
+    run->onnx.input = run->model.input;
     return check(run, error);
 }
 
-static int report(const struct run *run, const json_t *records, struct error *error)
-{
-    int status = 0;
-    print_warnings(records);
-    if (run->json)
-        status = print_json_lines(records, error);
-    else
-        print_records(records);
-    (void)fflush(stdout);
-    for (size_t i = 0; run->output && status == 0 && i < json_array_size(records); i++)
-        status = journal_append_file(run->output, json_array_get(records, i), error);
-    return status;
-}
-
-static int measure(const struct run *run, struct bench *bench, const struct workload *workload,
+/* Takes over the subject; NULL passes a failure on. */
+static int measure(const struct run *run, struct bench *bench, struct subject *subject,
                    struct error *error)
 {
-    struct subject *subject =
-        native_create(workload, &run->model, run->kernels, &bench->layout, error);
     if (!subject)
         return -1;
     subject->profiled = run->profile;
-    json_t *records = bench_measure(bench, subject, workload->name, error);
+    json_t *records = bench_measure(bench, subject, error);
     subject->engine->destroy(subject);
-    int status = records ? report(run, records, error) : -1;
-    json_decref(records);
-    return status;
+    return measuring_deliver(&run->measuring, records, print_records, error);
 }
 
 /* A task on its own goes on after a failure; one of several would fall out of step. */
 static int measure_all(const struct run *run, struct bench *bench, struct error *error)
 {
+    const struct kernel_set *kernels = run->kernels ? run->kernels : kernels_supported(0);
     size_t failures = 0;
+    if (run->onnx.path)
+        return measure(run, bench, onnx_create(&run->onnx, &bench->layout, error), error);
     for (size_t i = 0; i < run->selection.count; i++) {
-        if (measure(run, bench, workload_at(run->selection.rows[i]), error) == 0)
+        const struct workload *workload = workload_at(run->selection.rows[i]);
+        if (measure(run, bench,
+                    native_create(workload, &run->model, kernels, &bench->layout, error),
+                    error) == 0)
             continue;
         if (run->selection.count == 1 || bench->meeting)
             return -1;
@@ -148,17 +124,17 @@ static int measure_all(const struct run *run, struct bench *bench, struct error 
 
 int command_run_workloads(int count, char **words, struct error *error)
 {
-    struct run run;
-    struct bench bench;
-    if (parse(&run, count, words, error) < 0)
-        return -1;
-    int status = bench_open(&bench, &run.bench, error);
-    if (status == 0)
-        status = measure_all(&run, &bench, error);
+    struct run run = {.model.batch = 1};
+    struct bench bench = {0};
+    int status =
+        parse(&run, count, words, error) < 0 || bench_open(&bench, &run.measuring.bench, error) < 0
+            ? -1
+            : measure_all(&run, &bench, error);
     bench_close(&bench, status < 0);
     json_decref(run.model.settings);
+    json_decref(run.onnx.shapes);
     if (status == 0 && bench.wrong_outputs)
-        return fail(error,
-                    "the outputs were wrong, so the figures mean nothing; try --kernels generic");
+        return fail(error, "the outputs were wrong, so the figures mean nothing; try %s",
+                    run.onnx.path ? "real inputs, with --input" : "--kernels generic");
     return status;
 }

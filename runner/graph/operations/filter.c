@@ -41,6 +41,7 @@ static void compile(struct node *node, struct graph *graph)
     struct convolution *convolution = &filter->convolution;
     convolution_plan(convolution, filter->activation, &graph->machine);
     node->executed_macs = node->macs > 0 ? convolution->executed_macs : 0;
+    node->weight_bytes = convolution_packed_bytes(convolution);
     graph_reserve_scratch(graph, convolution->scratch_bytes);
     if (convolution->workspace_floats)
         node_output(graph, node, FILTER_WORKSPACE, ELEMENT_FLOAT,

@@ -1,0 +1,223 @@
+#include "runner/cli/commands.h"
+
+#include "runner/cli/print.h"
+#include "runner/measure/placing.h"
+#include "runner/measure/progress.h"
+#include "runner/record/record.h"
+#include "runner/study/campaign/script.h"
+#include "runner/study/campaign/shell.h"
+#include "runner/study/layout/formats.h"
+#include "runner/workloads/model.h"
+#include "spank/util/file.h"
+#include "spank/util/selection.h"
+#include "spank/util/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct wish {
+    const char *path;
+    bool dry_run, status, cancel, json;
+};
+
+static double flops_of(const char *name, bool small)
+{
+    static double known[SELECTION_MOST_WORKLOADS][2];
+    struct selection selection;
+    struct error ignored;
+    if (!selection_suite_of(name) || selection_parse(name, &selection, &ignored) < 0)
+        return 0;
+    double *flops = &known[selection.rows[0]][small];
+    struct model *model =
+        *flops > 0 ? NULL
+                   : model_create(workload_at(selection.rows[0]),
+                                  &(struct model_options){.batch = 1, .small = small}, &ignored);
+    if (model)
+        *flops = 2 * graph_macs(model->graph, false);
+    model_destroy(model);
+    return *flops;
+}
+
+static int count_cores(size_t *cores, struct error *error)
+{
+    struct topology *topology = topology_create(NULL, false, error);
+    hwloc_bitmap_t mask = topology ? affinity_get(0, error) : NULL;
+    *cores = mask ? topology_cores_in(topology, mask) : 0;
+    hwloc_bitmap_free(mask);
+    topology_destroy(topology);
+    return *cores ? 0 : -1;
+}
+
+static json_t *describe_job(const struct campaign *campaign, const struct study_run *run,
+                            struct error *error)
+{
+    json_t *allocation = script_allocation(campaign, run);
+    char *text = NULL;
+    size_t size;
+    FILE *stream = allocation ? open_memstream(&text, &size) : NULL;
+    int status = stream ? 0 : -1;
+    if (stream && !campaign->local) {
+        fputs(" sbatch", stream);
+        shell_write_words(stream, allocation);
+        fputs(":", stream);
+    }
+    if (stream)
+        status = script_write_line(stream, campaign, run, error) | fclose(stream);
+    json_t *job = status == 0 ? json_text(text + 1) : NULL;
+    free(text);
+    json_decref(allocation);
+    return job;
+}
+
+static int rehearse(const struct campaign *campaign, bool json, struct error *error)
+{
+    json_t *jobs = json_array();
+    double hours = 0;
+    for (const struct study_run *run = campaign->runs; run < campaign->runs + campaign->run_count;
+         run++) {
+        if (run->state != RUN_MISSING)
+            continue;
+        hours += (double)run->setting.nodes * script_seconds(campaign, &run->setting) / 3600;
+        jobs = json_grow(jobs, describe_job(campaign, run, error));
+    }
+    size_t count = json_array_size(jobs);
+    for (size_t i = 0; !json && i < count; i++)
+        puts(item_text(jobs, i));
+    json_t *plan = json_pack("{so sI sf}", "jobs", jobs, "runs", (json_int_t)campaign->run_count,
+                             "node_hours", hours);
+    int status = !plan ? fail_memory(error) : json ? print_json(plan, error) : 0;
+    if (plan && !json)
+        printf("%zu job%s to run of %zu, at a rough estimate of %.*f node-hours%s\n", count,
+               plural(count), campaign->run_count, hours < 1 ? 3 : 1, hours,
+               campaign->tuning ? "; the finalists' fresh runs follow" : "");
+    json_decref(plan);
+    return status;
+}
+
+/* A failed run's log usually ends with the cause. */
+static void explain_failure(const struct campaign *campaign, const struct study_run *run)
+{
+    char path[PATH_MAX];
+    struct error ignored;
+    char *log = script_path(path, campaign, run, true, &ignored) < 0
+                    ? NULL
+                    : file_read(path, 64 << 20, NULL, &ignored);
+    const char *cause = log ? "it ended without a result" : "it was cancelled or never started";
+    for (char *rest = log, *line; (line = strsep(&rest, "\n"));)
+        if (text_starts_with(line, "  INVALID") ||
+            (text_starts_with(line, "dlbench: ") && !text_starts_with(line, "dlbench: warning")))
+            cause = text_trim(line);
+    warn_user("%s%s%s failed: %s; see %s",
+              run->setting.workload ? run->setting.workload : run->setting.command,
+              run->setting.platform->name ? " on " : "",
+              run->setting.platform->name ? run->setting.platform->name : "", cause, path);
+    free(log);
+}
+
+static int tell_state(const struct campaign *campaign, const struct wish *wish, struct error *error)
+{
+    size_t counts[RUN_STATES];
+    for (enum run_state state = 0; state < RUN_STATES; state++)
+        counts[state] = campaign_count(campaign, state);
+    json_t *state =
+        json_pack("{so sI sI sI sI sI so}", "folder", json_text(campaign->folder), "runs",
+                  (json_int_t)campaign->run_count, "done", (json_int_t)counts[RUN_DONE], "failed",
+                  (json_int_t)counts[RUN_FAILED], "queued", (json_int_t)counts[RUN_QUEUED],
+                  "missing", (json_int_t)counts[RUN_MISSING], "winners",
+                  campaign->tuning ? tuning_winners(campaign) : json_null());
+    int status = !state       ? fail_memory(error)
+                 : wish->json ? print_json(state, error)
+                              : write_text(stdout, tuning_outline, state, error);
+    if (status == 0 && !wish->json)
+        printf("%zu of %zu runs are done, %zu in the queue, and %zu failed or missing. For the "
+               "results: dlbench report %s\n",
+               counts[RUN_DONE], campaign->run_count, counts[RUN_QUEUED],
+               counts[RUN_FAILED] + counts[RUN_MISSING], wish->path);
+    json_decref(state);
+    return status;
+}
+
+static void show(const char *progress)
+{
+    progress_show("%s; Ctrl-C leaves, to resume later", progress);
+}
+
+static int carry_out(struct campaign *campaign, const struct wish *wish, struct error *error)
+{
+    const size_t most_explained = 10;
+    int status = campaign_drive(campaign, show, error);
+    if (status == 0 && campaign->tuning && (status = tuning_add_finalists(campaign, error)) == 0)
+        status = campaign_drive(campaign, show, error);
+    progress_clear();
+    if (status < 0 || tell_state(campaign, wish, error) < 0)
+        return -1;
+    size_t failed = 0;
+    for (size_t i = 0; i < campaign->run_count; i++)
+        if (campaign->runs[i].state == RUN_FAILED && failed++ < most_explained)
+            explain_failure(campaign, &campaign->runs[i]);
+    return failed ? fail(error, "%zu run%s failed; running the study again repeats only those",
+                         failed, plural(failed))
+                  : 0;
+}
+
+static int obey(struct campaign *campaign, const struct wish *wish, struct error *error)
+{
+    if (campaign->unfit)
+        warn_user("left out %zu cell%s with more threads or nodes than the platform has",
+                  campaign->unfit, plural(campaign->unfit));
+    if (wish->cancel) {
+        int count = campaign_cancel(campaign, error);
+        if (count >= 0)
+            printf(wish->json ? "{\"cancelled\":%d}\n"
+                              : "Jobs cancelled: %d. The finished runs are kept.\n",
+                   count);
+        return count < 0 ? -1 : 0;
+    }
+    if (!wish->dry_run && !wish->status)
+        return carry_out(campaign, wish, error);
+    if (file_is_folder(campaign->folder) && campaign_survey(campaign, error) < 0)
+        return -1;
+    if (campaign->tuning && campaign_count(campaign, RUN_DONE) == campaign->run_count &&
+        (tuning_add_finalists(campaign, error) < 0 || campaign_survey(campaign, error) < 0))
+        return -1;
+    return wish->dry_run ? rehearse(campaign, wish->json, error)
+                         : tell_state(campaign, wish, error);
+}
+
+int command_study(int count, char **words, struct error *error)
+{
+    struct campaign campaign = {.flops_of = flops_of};
+    struct wish wish = {0};
+    const struct choice choices[] = {
+        CHOICE("dry-run", NULL, "Print the jobs and an estimate of node-hours", take_switch,
+               &wish.dry_run),
+        CHOICE("status", NULL, "Count the runs that are done, queued and missing", take_switch,
+               &wish.status),
+        CHOICE("cancel", NULL, "Cancel this study's jobs, and no others", take_switch,
+               &wish.cancel),
+        CHOICE("tune", NULL, "Search for each workload's fastest setup, and confirm it",
+               take_switch, &campaign.tuning),
+        CHOICE("local", NULL, "Run on this machine, even if it has Slurm", take_switch,
+               &campaign.local),
+        JSON_CHOICE(&wish.json),
+        {0},
+    };
+    const struct usage usage = {
+        "Run the campaign that FILE describes, or whatever of it is missing; see dlbench-study(5).",
+        "dlbench study placements.ini && dlbench report placements.ini",
+        choices,
+        "FILE",
+        1,
+        1};
+    int first = options_parse(&usage, count, words, error);
+    if (first < 0 || count_cores(&campaign.local_cores, error) < 0)
+        return -1;
+    if (wish.dry_run + wish.status + wish.cancel > 1)
+        return refuse(error, "choose one of --dry-run, --status and --cancel");
+    wish.path = words[first];
+    int status = campaign_open(&campaign, wish.path, wish.dry_run || wish.cancel, error) < 0
+                     ? -1
+                     : obey(&campaign, &wish, error);
+    campaign_close(&campaign);
+    return status;
+}

@@ -1,0 +1,137 @@
+/* Peak FLOP/s, bandwidth and latency, under the task's own memory policy. */
+#include "runner/measure/probe/probe.h"
+
+#include "spank/util/numbers.h"
+
+#include <math.h>
+#include <string.h>
+
+static void seat(struct probe *probe, size_t count, burst *work)
+{
+    for (size_t i = 0; i < count; i++) {
+        struct worker *worker = &probe->workers[i];
+        worker->cpu = probe->placing->task->thread_cpus[i];
+        worker->kernels = probe->kernels;
+        worker->work = work;
+        worker->position = 0;
+    }
+}
+
+int probe_peak(struct probe *probe, struct error *error)
+{
+    const struct task_plan *task = probe->placing->task;
+    double rates[2];
+    if (!probe->kernels->multiply_add)
+        return probe_leave_out(probe, "peak FLOP/s: these kernels use no vector unit directly",
+                               error);
+    for (size_t all = 0; all < 2; all++) {
+        seat(probe, all ? task->threads : 1, burst_multiply);
+        if (probe_run(probe, all ? task->threads : 1, 2, error) < 0)
+            return -1;
+        rates[all] = team_rate(probe->workers, all ? task->threads : 1) / 1e9;
+    }
+    if (task->threads == 1 &&
+        probe_leave_out(probe, "scaling with threads: this task has one; add -c N to srun", error) <
+            0)
+        return -1;
+    return json_put(
+        probe->found, "peak",
+        json_pack("{sf sf sI sI}", "one_gflops", rates[0], "all_gflops", rates[1], "threads",
+                  (json_int_t)task->threads, "cores",
+                  (json_int_t)smaller(task->threads,
+                                      topology_cores_in(probe->placing->topology, task->cpus))),
+        error);
+}
+
+static double burst_touch(struct worker *worker)
+{
+    if (worker->position++ == 0)
+        memset(worker->data, 0, worker->bytes);
+    return 0;
+}
+
+/* Each thread touches its own share first, so that the pages are where it would have them. */
+static int measure_bandwidth(struct probe *probe, size_t threads, size_t points,
+                             const struct pages *pages, struct error *error)
+{
+    burst *const works[] = {burst_touch, burst_read, burst_add};
+    size_t share = probe->bytes / threads / 4096 * 4096;
+    double rates[COUNT_OF(works)];
+    if (share == 0)
+        return refuse(error, "the buffer is too small for %zu threads; raise --megabytes", threads);
+    for (size_t i = 0; i < threads; i++)
+        probe->workers[i] = (struct worker){.data = pages->data + i * share, .bytes = share};
+    for (size_t i = 0; i < COUNT_OF(works); i++) {
+        seat(probe, threads, works[i]);
+        if (probe_run(probe, threads, i ? 2 * points : SIZE_MAX, error) < 0)
+            return -1;
+        rates[i] = team_rate(probe->workers, threads) / 1e9;
+    }
+    return json_push(json_at(probe->found, "bandwidth"),
+                     json_pack("{sI sf sf}", "threads", (json_int_t)threads, "read_gbs", rates[1],
+                               "add_gbs", rates[2]),
+                     error);
+}
+
+int probe_bandwidth(struct probe *probe, struct error *error)
+{
+    size_t most = probe->placing->task->threads, points = 1 + (size_t)ceil(log2((double)most));
+    for (size_t point = 0; point < points; point++) {
+        struct pages pages = {0};
+        int status = pages_map(&pages, probe->bytes, error) < 0
+                         ? -1
+                         : measure_bandwidth(probe, smaller((size_t)1 << point, most), points,
+                                             &pages, error);
+        pages_unmap(&pages);
+        if (status < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static double burst_link(struct worker *worker)
+{
+    if (worker->position++ == 0)
+        chase_link(worker->data, worker->bytes);
+    return 0;
+}
+
+static int measure_latency(struct probe *probe, const char *level, size_t bytes,
+                           struct error *error)
+{
+    const size_t levels = 4;
+    struct pages pages = {0};
+    int status = pages_map(&pages, bytes, error);
+    probe->workers[0] = (struct worker){.data = pages.data, .bytes = bytes};
+    for (int linked = 0; status == 0 && linked < 2; linked++) {
+        seat(probe, 1, linked ? burst_chase : burst_link);
+        status = probe_run(probe, 1, linked ? levels : SIZE_MAX, error);
+    }
+    pages_unmap(&pages);
+    if (status < 0)
+        return -1;
+    return json_push(json_at(probe->found, "latency"),
+                     json_pack("{ss sI so}", "level", level, "bytes", (json_int_t)bytes, "ns",
+                               json_figure(1e9 / probe->workers[0].rate)),
+                     error);
+}
+
+/* A cache's buffer is well inside it, and several times the level below. The links use every other
+ * line, and so half of the sets. */
+int probe_latency(struct probe *probe, struct error *error)
+{
+    static const char *const names[] = {"L1", "L2", "L3"};
+    size_t below = 0;
+    for (unsigned level = 0; level < COUNT_OF(names); level++) {
+        size_t size = topology_cache_bytes(probe->placing->topology, level + 1),
+               bytes = smaller(size / 2, below ? 8 * below : SIZE_MAX);
+        if (bytes >= 4096
+                ? measure_latency(probe, names[level], bytes, error) < 0
+                : json_push(json_at(probe->found, "left_out"),
+                            json_format("%s latency: hwloc shows no such cache", names[level]),
+                            error) < 0)
+            return -1;
+        below = size;
+    }
+    return measure_latency(probe, "memory", smaller(probe->bytes, (size_t)1 << 30), error);
+}

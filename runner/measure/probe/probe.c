@@ -1,0 +1,173 @@
+#include "runner/measure/probe/probe.h"
+
+#include "runner/measure/counters.h"
+#include "runner/measure/observed.h"
+#include "runner/measure/progress.h"
+#include "runner/record/record.h"
+#include "spank/placement/devices.h"
+#include "spank/util/clock.h"
+#include "spank/util/numbers.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static const struct {
+    const char *name;
+    int (*measure)(struct probe *probe, struct error *error);
+    double share; /* of the time */
+} parts[] = {
+    {"peak FLOP/s", probe_peak, 0.1},
+    {"memory bandwidth", probe_bandwidth, 0.3},
+    {"latency", probe_latency, 0.1},
+    {"the interconnect", probe_numa, 0.45},
+    {"core to core", probe_core_to_core, 0.05},
+};
+
+int probe_run(struct probe *probe, size_t count, size_t shares, struct error *error)
+{
+    if (team_run(probe->workers, count, probe->seconds / (double)shares, error) < 0)
+        return -1;
+    for (const struct worker *worker = probe->workers; worker < probe->workers + count; worker++)
+        if (worker->seen_on != (int)worker->cpu)
+            fail(&probe->misplaced, "a thread left CPU %u for %d", worker->cpu, worker->seen_on);
+    return 0;
+}
+
+int probe_leave_out(struct probe *probe, const char *sentence, struct error *error)
+{
+    return json_push(json_at(probe->found, "left_out"), json_text(sentence), error);
+}
+
+static json_t *describe_device(const struct topology *topology, const struct device *device)
+{
+    hwloc_bitmap_t nodes = hwloc_bitmap_alloc();
+    double speed = device->object->attr->pcidev.linkspeed;
+    bool sound = nodes != NULL;
+    for (const struct core *core = topology->cores;
+         sound && core < topology->cores + topology->core_count; core++)
+        if (core->home && hwloc_bitmap_intersects(core->object->cpuset, device->place->cpuset))
+            sound = hwloc_bitmap_set(nodes, core->home->os_index) == 0;
+    json_t *entry = json_pack(
+        "{ss so ss so so so so}", "kind", device->kind, "names",
+        json_known(device->names + (*device->names != '\0')), "bus_id", device->bus_id, "model",
+        json_text(hwloc_obj_get_info_by_name(device->object, "PCIDevice")), "numa_nodes",
+        sound ? json_bitmap(nodes) : NULL, "cpus", json_bitmap(device->place->cpuset), "link_gbs",
+        json_figure(speed > 0 ? speed : NAN));
+    hwloc_bitmap_free(nodes);
+    return entry;
+}
+
+json_t *probe_devices(const struct topology *topology)
+{
+    json_t *list = json_array();
+    for (struct device device = {0}; device_next(topology, &device);)
+        list = json_grow(list, describe_device(topology, &device));
+    return list;
+}
+
+static int add_devices(struct probe *probe, struct error *error)
+{
+    struct topology *topology = topology_create(NULL, true, error);
+    int status = topology ? json_put(probe->found, "devices", probe_devices(topology), error) : -1;
+    topology_destroy(topology);
+    if (status < 0 || json_array_size(json_at(probe->found, "devices")))
+        return status;
+    return probe_leave_out(
+        probe, "devices: hwloc shows no GPU, accelerator or network card on a PCI bus", error);
+}
+
+/* Eight times the L3 caches, if the memory allows; the interconnect needs twice that. */
+static int size_buffers(struct probe *probe, const struct job *job, size_t megabytes,
+                        struct error *error)
+{
+    const struct topology *topology = probe->placing->topology;
+    const double mebibyte = 1 << 20;
+    double cached = (double)(topology->domain_count[LEVEL_L3] * topology_cache_bytes(topology, 3));
+    double room = fmin(counters_memory_bytes(),
+                       job->memory_mb > 0 ? (double)job->memory_mb * mebibyte : NAN) /
+                  4 / (double)job->local_tasks;
+    probe->bytes = (size_t)fmax(
+        mebibyte, fmin(room, megabytes ? (double)megabytes * mebibyte
+                                       : fmin(4096 * mebibyte, fmax(512 * mebibyte, 8 * cached))));
+    return (double)probe->bytes < 2 * cached
+               ? probe_leave_out(probe,
+                                 "memory alone: the buffers are small enough for the caches to "
+                                 "help; raise --megabytes or --mem",
+                                 error)
+               : 0;
+}
+
+/* The record's own result is the peak of all its cores, or failing that the bandwidth. */
+static int describe(struct probe *probe, double start, json_t *record, struct error *error)
+{
+    const struct task_plan *task = probe->placing->task;
+    const json_t *curve = json_at(probe->found, "bandwidth");
+    double peak = json_figure_at(probe->found, "peak.all_gflops");
+    double result =
+        peak > 0 ? peak
+                 : json_figure_at(json_array_get(curve, json_array_size(curve) - 1), "read_gbs");
+    if (json_put(record, "workload",
+                 json_pack("{ss ss sn ss s{sn} s{ss sO ss}}", "name", "probe", "suite", "machine",
+                           "batch", "precision", "fp32", "weights", "digest", "engine", "name",
+                           "probe", "version", json_at(record, "version"), "kernels", "probe"),
+                 error) < 0 ||
+        json_put(record, "result",
+                 json_pack("{so ss}", "throughput", json_figure(result), "unit",
+                           peak > 0 ? "GFLOP/s" : "GB/s"),
+                 error) < 0 ||
+        json_put(record, "measurement",
+                 json_pack("{ss sn s[{so}] s{sf sf}}", "scenario", "probe", "duration", "repeats",
+                           "throughput", json_figure(result), "window", "start", start, "end",
+                           clock_wall()),
+                 error) < 0 ||
+        json_put(record, "probe", json_incref(probe->found), error) < 0 ||
+        observed_record(probe->placing,
+                        &(struct observed){task->cpus, task->threads, json_null(), NULL}, record,
+                        error) < 0)
+        return -1;
+    if (task->threads > bitmap_count(task->cpus))
+        fail(&probe->misplaced, "threads shared CPUs; use fewer threads or more CPUs");
+    return probe->misplaced.kind == ERROR_NONE
+               ? 0
+               : record_invalidate(record, error, "%s", probe->misplaced.text);
+}
+
+static int run(struct probe *probe, struct bench *bench, const struct probe_options *options,
+               json_t *record, struct error *error)
+{
+    if (!probe->workers || !probe->found)
+        return fail_memory(error);
+    if (size_buffers(probe, &bench->job, options->megabytes, error) < 0 ||
+        bench_start(bench, clock_steady(), record, error) < 0)
+        return -1;
+    double start = clock_wall();
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        progress_show("probe: %s", parts[i].name);
+        probe->seconds = parts[i].share * options->seconds;
+        if (parts[i].measure(probe, error) < 0)
+            return -1;
+    }
+    if (json_put(probe->found, "buffer_bytes", json_count((long long)probe->bytes), error) < 0 ||
+        add_devices(probe, error) < 0)
+        return -1;
+    return describe(probe, start, record, error);
+}
+
+json_t *probe_measure(struct bench *bench, const struct probe_options *options, struct error *error)
+{
+    struct probe probe = {.placing = bench->placing,
+                          .kernels = options->kernels,
+                          .workers = team_create(bench->placing->task->threads + 2),
+                          .found =
+                              json_pack("{ss sn s[] s[] s[] s[] s[] s[] s[]}", "kernels",
+                                        options->kernels->name, "peak", "bandwidth", "latency",
+                                        "numa", "uneven", "core_to_core", "devices", "left_out")};
+    json_t *record = bench_record(bench, error);
+    int status = record ? run(&probe, bench, options, record, error) : -1;
+    progress_clear();
+    json_t *shown = status == 0 ? bench_finish(bench, record, error) : NULL;
+    json_decref(record);
+    json_decref(probe.found);
+    free(probe.workers);
+    return shown;
+}

@@ -1,0 +1,42 @@
+/* The machine's limits and its interconnect, within the task's CPUs and allowed memory. */
+#ifndef DLBENCH_PROBE_H
+#define DLBENCH_PROBE_H
+
+#include "runner/graph/pages.h"
+#include "runner/measure/bench.h"
+#include "runner/measure/probe/team.h"
+
+struct probe_options {
+    double seconds;   /* of measuring, in all */
+    size_t megabytes; /* of each memory buffer, or 0 for enough to defeat the caches */
+    const struct kernel_set *kernels;
+};
+
+/* As bench_measure. */
+json_t *probe_measure(struct bench *bench, const struct probe_options *options,
+                      struct error *error);
+/* A new list; the topology must have its devices. */
+json_t *probe_devices(const struct topology *topology);
+
+/* For the probe's parts, each of which adds to `found`. */
+struct probe {
+    const struct placing *placing;
+    const struct kernel_set *kernels;
+    double seconds; /* for the part at hand */
+    size_t bytes;
+    struct worker *workers; /* two more than the task's threads */
+    json_t *found;
+    struct error misplaced; /* the first thread or page that was not where it belonged */
+};
+
+int probe_peak(struct probe *probe, struct error *error);
+int probe_bandwidth(struct probe *probe, struct error *error);
+int probe_latency(struct probe *probe, struct error *error);
+int probe_numa(struct probe *probe, struct error *error);
+int probe_core_to_core(struct probe *probe, struct error *error);
+
+/* Runs the first workers for a share of the part's time, and checks where they were. */
+int probe_run(struct probe *probe, size_t count, size_t shares, struct error *error);
+int probe_leave_out(struct probe *probe, const char *sentence, struct error *error);
+
+#endif

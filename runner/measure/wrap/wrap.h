@@ -1,0 +1,18 @@
+/* Measures any program: runs it under the placement, watches it, and finds its result. */
+#ifndef DLBENCH_WRAP_H
+#define DLBENCH_WRAP_H
+
+#include "runner/measure/bench.h"
+#include "runner/measure/wrap/child.h"
+
+struct wrap_options {
+    const char *name, *metric, *unit; /* or NULL */
+    const char *logs;                 /* the folder of LoadGen's */
+    size_t samples;                   /* or 0 */
+};
+
+/* As bench_measure. The caller sets the child's words, and gets its outcome there. */
+json_t *wrap_measure(struct bench *bench, const struct wrap_options *options, struct child *child,
+                     struct error *error);
+
+#endif

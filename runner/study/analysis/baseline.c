@@ -1,0 +1,80 @@
+/* An acceptance test: is anything slower than it was? */
+#include "runner/study/analysis/report.h"
+
+#include <gsl/gsl_sort.h>
+#include <math.h>
+#include <stdlib.h>
+
+static const double significance = 0.05;
+
+static int by_cell(const void *a, const void *b)
+{
+    return observation_order(((const struct cell *)a)->first, ((const struct cell *)b)->first);
+}
+
+static const struct cell *counterpart(const struct tally *tally, const struct cell *cell)
+{
+    return bsearch(cell, tally->cells, tally->cell_count, sizeof *cell, by_cell);
+}
+
+static double p_slower(const struct cell *now, const struct cell *then, double tolerance_percent)
+{
+    struct estimate tolerated = then->estimate;
+    tolerated.throughput *= 1 - tolerance_percent / 100;
+    return estimate_compare(&now->estimate, &tolerated).p_slower;
+}
+
+/* Holm's procedure: the largest p that counts, so that all cells together raise a false alarm one
+ * time in twenty at most. */
+static double largest_significant(double *p_values, size_t count)
+{
+    double largest = -1;
+    gsl_sort(p_values, 1, count);
+    for (size_t i = 0; i < count && p_values[i] <= significance / (double)(count - i); i++)
+        largest = p_values[i];
+    return largest;
+}
+
+static json_t *describe_change(const struct cell *now, const struct cell *then, double p,
+                               double threshold)
+{
+    struct comparison change = now ? estimate_compare(&now->estimate, &then->estimate)
+                                   : (struct comparison){NAN, NAN, NAN, NAN};
+    const char *verdict = !now             ? "missing"
+                          : isnan(p)       ? NOT_ENOUGH_DATA
+                          : p <= threshold ? "slower"
+                          : change.low > 1 ? "faster"
+                                           : "no significant slowdown";
+    return json_merge(json_merge(cell_heading(then), comparison_describe(change)),
+                      json_pack("{so so so ss}", "before", json_figure(then->estimate.throughput),
+                                "after", json_figure(now ? now->estimate.throughput : NAN), "p",
+                                json_figure(p), "verdict", verdict));
+}
+
+json_t *report_against(const struct tally *before, const struct tally *after,
+                       double tolerance_percent)
+{
+    const struct cell *end = before->cells + before->cell_count;
+    double *p_values = calloc(before->cell_count + 1, sizeof *p_values);
+    size_t tested = 0, slower = 0;
+    if (!p_values)
+        return NULL;
+    for (const struct cell *then = before->cells, *now; then < end; then++)
+        if ((now = counterpart(after, then)))
+            tested += !isnan(p_values[tested] = p_slower(now, then, tolerance_percent));
+    double threshold = largest_significant(p_values, tested);
+    free(p_values);
+    json_t *changes = json_array();
+    for (const struct cell *then = before->cells; then < end; then++) {
+        const struct cell *now = counterpart(after, then);
+        double p = now ? p_slower(now, then, tolerance_percent) : NAN;
+        slower += p <= threshold;
+        changes = json_grow(changes, describe_change(now, then, p, threshold));
+    }
+    return json_pack("{s[o] sI sI so sO}", "answer",
+                     json_format("Significantly slower than the baseline: %zu of the %zu cells "
+                                 "that could be tested. Missing or with " NOT_ENOUGH_DATA ": %zu.",
+                                 slower, tested, before->cell_count - tested),
+                     "slower", (json_int_t)slower, "tested", (json_int_t)tested, "changes", changes,
+                     "left_out", after->evidence->left_out);
+}

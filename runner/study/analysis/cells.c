@@ -1,0 +1,181 @@
+/* Each cell's figures, and how much they vary. */
+#include "runner/study/analysis/report.h"
+
+#include "spank/util/numbers.h"
+#include "spank/util/text.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_POINTS = 100, MOST_OUTLIERS = 100, MOST_TAGS = 20 };
+
+static const char *const stratum_names[STRATUM_COUNT] = {"process", "job", "node"};
+
+static json_t *describe_variance(const struct estimate *estimate)
+{
+    const double *variance = estimate->variance;
+    double total = 0;
+    size_t largest = 0;
+    for (size_t level = 0; level < STRATUM_COUNT; level++) {
+        total += fmax(0, variance[level]);
+        largest = variance[level] > fmax(0, variance[largest]) ? level : largest;
+    }
+    total = total > 1e-24 ? total : NAN;
+    return json_pack("{so so so ss?}", "process_percent",
+                     json_figure(100 * variance[STRATUM_PROCESS] / total), "job_percent",
+                     json_figure(100 * variance[STRATUM_JOB] / total), "node_percent",
+                     json_figure(100 * variance[STRATUM_NODE] / total), "mostly",
+                     total > 0 && estimate->top != STRATUM_PROCESS ? stratum_names[largest] : NULL);
+}
+
+static json_t *list_outliers(const struct cell *cell)
+{
+    json_t *list = json_array();
+    const double *rate = cell->job_rates;
+    for (const struct observation *at = cell->first; at < cell->first + cell->count; at++) {
+        if (at > cell->first && at->node == at[-1].node && at->job == at[-1].job)
+            continue;
+        if ((*rate < cell->estimate.lowest_usual || *rate > cell->estimate.highest_usual) &&
+            json_array_size(list) < MOST_OUTLIERS) {
+            char *number = strchr(at->job, ' ');
+            list = json_grow(
+                list, json_pack("{so so so}", "run",
+                                number ? json_format("%.*s %ld", (int)(number - at->job), at->job,
+                                                     strtol(number, NULL, 10))
+                                       : json_text(at->job),
+                                "node", json_known(at->node), "throughput", json_figure(*rate)));
+        }
+        rate++;
+    }
+    return list;
+}
+
+/* The jobs' throughputs, or a lone job's repeats; evenly thinned if they are many. */
+static json_t *list_points(const struct cell *cell, const double *rates)
+{
+    bool lone = cell->estimate.counts[STRATUM_JOB] == 1;
+    const double *values = lone ? rates + cell->first->first_rate : cell->job_rates;
+    size_t count = lone ? cell->first->rate_count : cell->estimate.counts[STRATUM_JOB];
+    size_t shown = smaller(count, MOST_POINTS);
+    json_t *list = json_array();
+    for (size_t i = 0; i < shown; i++)
+        list = json_grow(list, json_figure(values[share_start(count, shown, i)]));
+    return list;
+}
+
+static json_t *list_tags(const struct cell *cell)
+{
+    const char *tags[MOST_TAGS];
+    size_t count = 0;
+    json_t *list = json_array();
+    for (const struct observation *at = cell->first;
+         at < cell->first + cell->count && count < MOST_TAGS; at++) {
+        size_t known = 0;
+        while (known < count && tags[known] != at->tag)
+            known++;
+        if (known == count && *at->tag)
+            list = json_grow(list, json_text(tags[count++] = at->tag));
+    }
+    return list;
+}
+
+static json_t *describe_cell(const struct cell *cell, const double *rates, double precision_percent)
+{
+    const struct estimate *estimate = &cell->estimate;
+    double more = estimate_more_needed(estimate, precision_percent / 100);
+    bool independent = estimate->top != STRATUM_PROCESS;
+    json_t *figures = json_pack(
+        "{so so so so so so so so sI sI sI ss? so so so so so}", "suite",
+        json_text(cell->contest->first->suite), "unit", json_known(cell->first->terms[TERM_UNIT]),
+        "precision", json_known(cell->first->terms[TERM_PRECISION]), "throughput",
+        json_figure(estimate->throughput), "median", json_figure(estimate->median), "interval95",
+        json_interval(estimate->low, estimate->high), "cv_percent",
+        json_figure(estimate->cv_percent), "run_to_run_cv_percent",
+        json_figure(estimate->job_cv_percent), "repeats",
+        (json_int_t)estimate->counts[STRATUM_PROCESS], "jobs",
+        (json_int_t)estimate->counts[STRATUM_JOB], "nodes",
+        (json_int_t)estimate->counts[STRATUM_NODE], "independent",
+        independent ? stratum_names[estimate->top] : NULL, "more_needed",
+        json_count(more < 1e15 ? (long long)more : -1), "variance", describe_variance(estimate),
+        "outliers", list_outliers(cell), "points", list_points(cell, rates), "tags",
+        list_tags(cell));
+    return json_merge(cell_heading(cell), figures);
+}
+
+json_t *report_cells(const struct tally *tally, double precision_percent)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < tally->cell_count; i++)
+        list = json_grow(
+            list, describe_cell(&tally->cells[i], tally->evidence->rates, precision_percent));
+    return list;
+}
+
+static int by_platform(const void *a, const void *b)
+{
+    const struct cell *x = *(const struct cell *const *)a, *y = *(const struct cell *const *)b;
+    int order = strverscmp(x->first->platform, y->first->platform);
+    return order ? order : (x > y) - (x < y);
+}
+
+static json_t *list_run_to_run(const struct cell **cells, size_t count, double *values,
+                               double *most)
+{
+    json_t *list = json_array();
+    qsort(cells, count, sizeof(struct cell *), by_platform);
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        const struct cell *worst = NULL;
+        size_t known = 0;
+        for (; end < count && cells[end]->first->platform == cells[first]->first->platform; end++) {
+            double variation = cells[end]->estimate.job_cv_percent;
+            if (variation >= 0)
+                values[known++] = variation;
+            if (variation >= 0 && (!worst || variation > worst->estimate.job_cv_percent))
+                worst = cells[end];
+        }
+        *most = fmax(*most, worst ? worst->estimate.job_cv_percent : NAN);
+        list =
+            json_grow(list, json_pack("{ss sI so so so}", "platform", cells[first]->first->platform,
+                                      "cells", (json_int_t)known, "median_cv_percent",
+                                      json_figure(median_of(values, known)), "max_cv_percent",
+                                      json_figure(worst ? worst->estimate.job_cv_percent : NAN),
+                                      "max_in", json_text(worst ? worst->contest->label : NULL)));
+    }
+    return list;
+}
+
+static json_t *list_between(const struct tally *tally, double *values, double *most)
+{
+    json_t *list = json_array();
+    for (const struct contest *contest = tally->contests;
+         contest < tally->contests + tally->contest_count; contest++) {
+        for (size_t i = 0; i < contest->entrant_count; i++)
+            values[i] = cell_per_node(contest->entrants[i]);
+        double variation = cv_percent_of(values, contest->entrant_count);
+        *most = fmax(*most, variation);
+        list = json_grow(list, json_pack("{so sI so}", "workload", json_text(contest->label),
+                                         "platforms", (json_int_t)contest->entrant_count,
+                                         "cv_percent", json_figure(variation)));
+    }
+    return list;
+}
+
+json_t *report_variability(const struct tally *tally)
+{
+    const struct cell **cells = calloc(tally->cell_count + 1, sizeof(struct cell *));
+    double *values = calloc(tally->cell_count + 1, sizeof *values), within = NAN, between = NAN;
+    json_t *part = NULL;
+    if (cells && values) {
+        for (size_t i = 0; i < tally->cell_count; i++)
+            cells[i] = &tally->cells[i];
+        json_t *runs = list_run_to_run(cells, tally->cell_count, values, &within),
+               *platforms = list_between(tally, values, &between);
+        part = json_pack("{so so so so}", "run_to_run", runs, "max_run_to_run_cv_percent",
+                         json_figure(within), "between_platforms", platforms,
+                         "max_between_platforms_cv_percent", json_figure(between));
+    }
+    free(cells);
+    free(values);
+    return part;
+}

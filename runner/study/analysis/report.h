@@ -1,0 +1,41 @@
+/* The report, as JSON; man/dlbench-report.1.md describes its keys. Each part is a new value, or
+ * NULL without memory. */
+#ifndef DLBENCH_REPORT_H
+#define DLBENCH_REPORT_H
+
+#include "runner/study/analysis/tally.h"
+
+#define NOT_ENOUGH_DATA "not enough data"
+
+struct report_options {
+    double precision_percent; /* wanted of each interval */
+    const json_t *mix;        /* workloads' weights, or NULL */
+};
+
+json_t *report_create(const struct tally *tally, const struct report_options *options,
+                      struct error *error);
+/* Compares each cell with the same one before. A slowdown within the tolerance does not count. */
+json_t *report_against(const struct tally *before, const struct tally *after,
+                       double tolerance_percent);
+
+json_t *report_cells(const struct tally *tally, double precision_percent);
+json_t *report_variability(const struct tally *tally);
+json_t *report_rankings(const struct tally *tally);
+json_t *report_leaders(const json_t *rankings);
+json_t *report_engines(const struct tally *tally);
+json_t *report_mix(const struct tally *tally, const json_t *weights, struct error *error);
+json_t *report_similarity(const struct tally *tally);
+json_t *report_scaling(const struct tally *tally);
+json_t *report_placement_effects(const struct tally *tally);
+/* The latest probe of each platform, with its workloads under its roofline. */
+json_t *report_limits(const struct tally *tally);
+json_t *report_interference(const struct evidence *evidence);
+json_t *report_placements(const struct evidence *evidence);
+json_t *report_methods(const struct tally *tally);
+/* Sentences that sum up the rest of a report. */
+json_t *report_answer(const json_t *report);
+
+/* "ratio", "ratio_interval95", and a "verdict" of slower, faster or too close to call. */
+json_t *comparison_describe(struct comparison comparison);
+
+#endif

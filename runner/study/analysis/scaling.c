@@ -1,0 +1,86 @@
+/* Cells of one platform that differ in one thing: a multiplier, or the placement. */
+#include "runner/study/analysis/report.h"
+
+#include "spank/util/text.h"
+
+#include <math.h>
+
+/* Along one extent, a contest's cells are sorted from small to large. */
+static const struct cell *next_along(const struct cell *cell, enum extent axis, ptrdiff_t step)
+{
+    const struct contest *contest = cell->contest;
+    for (ptrdiff_t at = cell - contest->cells + step; at >= 0 && (size_t)at < contest->cell_count &&
+                                                      cell_alike(cell, contest->cells + at, 0, ~0U);
+         at += step)
+        if (contest->cells[at].first->extents[axis] > 0 &&
+            cell_alike(cell, contest->cells + at, 0, 1U << axis))
+            return contest->cells + at;
+    return NULL;
+}
+
+/* Amdahl's law says that 1/speed-up - 1/m = serial share x (1 - 1/m); the fit is by least squares.
+ */
+static json_t *describe_series(const struct cell *base, enum extent axis)
+{
+    static const char *const axes[] = {"threads", "instances", "nodes"};
+    json_t *points = json_array();
+    double products = 0, squares = 0;
+    for (const struct cell *cell = base; cell; cell = next_along(cell, axis, 1)) {
+        struct comparison gain = estimate_compare(&cell->estimate, &base->estimate);
+        double multiplier = cell->first->extents[axis] / base->first->extents[axis];
+        double x = 1 - 1 / multiplier, y = 1 / gain.ratio - 1 / multiplier;
+        products += x * y;
+        squares += x * x;
+        points = json_grow(
+            points,
+            json_pack("{so so so so so so}", "count", json_figure(cell->first->extents[axis]),
+                      "multiplier", json_figure(multiplier), "throughput",
+                      json_figure(cell->estimate.throughput), "speedup", json_figure(gain.ratio),
+                      "speedup_interval95", json_interval(cell == base ? NAN : gain.low, gain.high),
+                      "efficiency_percent", json_figure(100 * gain.ratio / multiplier)));
+    }
+    return json_merge(cell_heading(base),
+                      json_pack("{so ss so so so}", "setup", cell_setup(base, axis), "axis",
+                                axes[axis], "baseline", json_figure(base->estimate.throughput),
+                                "serial_fraction", json_figure(products / squares), "points",
+                                points));
+}
+
+json_t *report_scaling(const struct tally *tally)
+{
+    json_t *list = json_array();
+    for (const struct cell *cell = tally->cells; cell < tally->cells + tally->cell_count; cell++)
+        for (enum extent axis = EXTENT_THREADS; axis <= EXTENT_NODES; axis++)
+            if (cell->first->extents[axis] > 0 && !next_along(cell, axis, -1) &&
+                next_along(cell, axis, 1))
+                list = json_grow(list, describe_series(cell, axis));
+    return list;
+}
+
+static bool is_default(const struct cell *cell)
+{
+    return text_equal(cell->first->manners[MANNER_POLICY], "none") &&
+           text_equal(cell->first->manners[MANNER_NUMA], "none");
+}
+
+json_t *report_placement_effects(const struct tally *tally)
+{
+    json_t *list = json_array();
+    for (const struct cell *plain = tally->cells; plain < tally->cells + tally->cell_count;
+         plain++) {
+        const struct contest *contest = plain->contest;
+        for (const struct cell *cell = contest->cells;
+             is_default(plain) && cell < contest->cells + contest->cell_count; cell++)
+            if (cell != plain &&
+                cell_alike(cell, plain, 1U << MANNER_POLICY | 1U << MANNER_NUMA, 0))
+                list = json_grow(
+                    list,
+                    json_merge(
+                        json_merge(cell_heading(cell),
+                                   json_pack("{so so}", "throughput",
+                                             json_figure(cell->estimate.throughput), "default",
+                                             json_figure(plain->estimate.throughput))),
+                        comparison_describe(estimate_compare(&cell->estimate, &plain->estimate))));
+    }
+    return list;
+}

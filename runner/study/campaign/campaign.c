@@ -1,0 +1,93 @@
+#include "runner/study/campaign/campaign.h"
+
+#include "runner/record/record.h"
+#include "runner/study/campaign/folders.h"
+#include "runner/study/campaign/queue.h"
+#include "spank/util/file.h"
+#include "spank/util/numbers.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static int find_paths(struct campaign *campaign, const char *path, struct error *error)
+{
+    char parent[PATH_MAX], whole[PATH_MAX];
+    const char *slash = strrchr(path, '/');
+    file_parent(parent, path);
+    if (!realpath(parent, campaign->base))
+        return refuse(error, "%s: %s", parent, strerror(errno));
+    if (!realpath("/proc/self/exe", campaign->program))
+        return fail(error, "cannot find this program's own file: %s", strerror(errno));
+    if (file_join(whole, campaign->base, slash ? slash + 1 : path, error) < 0)
+        return -1;
+    return study_folder_of(campaign->folder, whole)
+               ? 0
+               : refuse(error, "%.200s...: the path is too long", whole);
+}
+
+static int list_platforms(struct campaign *campaign, struct error *error)
+{
+    json_t *sections = json_at(campaign->design, "platform"), *section;
+    const char *name;
+    if (!(campaign->platforms = calloc(json_object_size(sections) + 1, sizeof(struct platform))))
+        return fail_memory(error);
+    json_object_foreach (campaign->local ? NULL : sections, name, section)
+        campaign->platforms[campaign->platform_count++] =
+            (struct platform){.name = name, .section = section};
+    campaign->platform_count = larger(1, campaign->platform_count);
+    if (campaign->local)
+        campaign->platforms[0].cores = campaign->local_cores;
+    if (campaign->local && json_object_size(sections))
+        warn_user("the cells run on this machine, so the file's platforms are not used");
+    return 0;
+}
+
+int campaign_open(struct campaign *campaign, const char *path, bool offline, struct error *error)
+{
+    campaign->locks[0] = campaign->locks[1] = -1;
+    if (!(campaign->design = design_read(path, error)) || find_paths(campaign, path, error) < 0)
+        return -1;
+    campaign->scope = (struct scope){.study = json_at(campaign->design, "study")};
+    campaign->tuning |= scope_switch(campaign->scope, "tune", false);
+    bool absent = !campaign->local && queue_is_absent();
+    campaign->local |=
+        absent && !(offline && json_object_size(json_at(campaign->design, "platform")));
+    if (absent && !campaign->local)
+        warn_user("there is no Slurm here; these are the jobs for a cluster, and --local shows "
+                  "those for this machine");
+    if (list_platforms(campaign, error) < 0)
+        return -1;
+    for (size_t i = 0; !campaign->local && !absent && i < campaign->platform_count; i++) {
+        if (queue_survey(&campaign->platforms[i], error) == 0)
+            continue;
+        if (!offline)
+            return -1;
+        warn_user("%s", error->text);
+    }
+    if (!(campaign->keys = json_object()))
+        return fail_memory(error);
+    return campaign_plan(campaign, error) < 0 ? fail_within(error, "%s", path)
+                                              : campaign_shuffle(campaign, 0, error);
+}
+
+void campaign_close(struct campaign *campaign)
+{
+    for (size_t i = 0; i < campaign->platform_count; i++)
+        json_decref(campaign->platforms[i].hosts);
+    for (size_t i = 0; i < COUNT_OF(campaign->locks); i++)
+        if (campaign->locks[i] >= 0)
+            close(campaign->locks[i]);
+    free(campaign->platforms);
+    free(campaign->runs);
+    json_decref(campaign->keys);
+    json_decref(campaign->design);
+}
+
+size_t campaign_count(const struct campaign *campaign, enum run_state state)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < campaign->run_count; i++)
+        count += campaign->runs[i].state == state;
+    return count;
+}

@@ -1,0 +1,237 @@
+/* Gets a study's missing runs done, through Slurm or on this machine. */
+#include "runner/study/campaign/campaign.h"
+
+#include "runner/formats/output.h"
+#include "runner/record/command.h"
+#include "runner/record/journal.h"
+#include "runner/record/record.h"
+#include "runner/study/campaign/folders.h"
+#include "runner/study/campaign/queue.h"
+#include "runner/study/campaign/script.h"
+#include "runner/study/campaign/shell.h"
+#include "spank/util/clock.h"
+#include "spank/util/file.h"
+#include "spank/util/numbers.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <math.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#define CANCELLED "cancelled" /* a file that tells a waiting process to stop */
+
+enum { LOCK_DRIVER, LOCK_WORK, USUAL_QUEUE = 20, MOST_QUEUE = 1000 };
+
+static const double shortest_pause = 0.5, longest_pause = 30, longest_outage = 600;
+
+/* A run is done when it has left a valid measurement. */
+static int read_result(const struct campaign *campaign, struct study_run *run, struct error *error)
+{
+    char path[PATH_MAX];
+    if (script_path(path, campaign, run, false, error) < 0)
+        return -1;
+    if (!file_exists(path))
+        return 0;
+    json_t *records = json_array(), *record;
+    size_t index;
+    int status = journal_read_file(path, records, error);
+    json_array_foreach (records, index, record) {
+        if (record_has_scope(record, SCOPE_STEP) && json_is_true(json_at(record, "valid")) &&
+            json_figure_at(record, "result.throughput") > 0) {
+            run->state = RUN_DONE;
+            run->throughput = json_figure_at(record, "result.throughput");
+        }
+    }
+    json_decref(records);
+    return status;
+}
+
+/* The queue is read before the results, so a job that ends in between is not taken for lost. With
+ * `all`, it also looks for the results of runs that were not in the queue. */
+static int refresh(struct campaign *campaign, bool all, char *reason, size_t size,
+                   struct error *error)
+{
+    json_t *queued = campaign->local ? NULL : queue_read(campaign, error);
+    int status = queued || campaign->local ? 0 : -1;
+    bool running = false;
+    reason[0] = '\0';
+    for (struct study_run *run = campaign->runs;
+         status == 0 && run < campaign->runs + campaign->run_count; run++) {
+        const json_t *entry = json_object_get(queued, run->key);
+        if (entry) {
+            run->state = RUN_QUEUED;
+            running |= !text_equal(json_text_at(entry, "state"), "PENDING");
+            text_format(reason, size, running ? "" : " (%s)", json_words_at(entry, "reason"));
+        } else if (run->state == RUN_QUEUED || (all && run->state != RUN_DONE)) {
+            run->state = run->state == RUN_QUEUED ? RUN_FAILED : run->state;
+            status = read_result(campaign, run, error);
+        }
+    }
+    json_decref(queued);
+    return status;
+}
+
+int campaign_survey(struct campaign *campaign, struct error *error)
+{
+    char reason[8];
+    return refresh(campaign, true, reason, sizeof reason, error);
+}
+
+/* Children inherit the second lock, so that a submission or a local run that outlives a killed
+ * process is waited for. */
+static int take_lock(struct campaign *campaign, int which, struct error *error)
+{
+    char path[PATH_MAX];
+    if (file_join(path, campaign->folder, which == LOCK_DRIVER ? "lock" : "work.lock", error) < 0)
+        return -1;
+    int lock = campaign->locks[which] =
+        open(path, O_RDWR | O_CREAT | (which == LOCK_DRIVER ? O_CLOEXEC : 0), 0666);
+    if (lock < 0)
+        return fail(error, "cannot write %s: %s", path, strerror(errno));
+    if (flock(lock, LOCK_EX | LOCK_NB) == 0)
+        return 0;
+    if (errno != EWOULDBLOCK) {
+        warn_user("cannot lock %s: %s; do not run this study twice at once", path, strerror(errno));
+        return 0;
+    }
+    if (which == LOCK_DRIVER)
+        return refuse(error,
+                      "another dlbench study is running this file; see --status or --cancel");
+    warn_user("waiting for a process that the last dlbench study started, which holds %s", path);
+    return flock(lock, LOCK_EX) < 0 ? fail(error, "cannot lock %s: %s", path, strerror(errno)) : 0;
+}
+
+static int prepare(struct campaign *campaign, struct error *error)
+{
+    static const char *const folders[] = {STUDY_RESULTS, STUDY_LOGS, STUDY_ARRAYS, STUDY_SEARCH};
+    char path[PATH_MAX];
+    if (campaign->locks[LOCK_WORK] >= 0)
+        return 0;
+    for (size_t i = 0; i < COUNT_OF(folders) - !campaign->tuning; i++)
+        if (file_join(path, campaign->folder, folders[i], error) < 0 ||
+            file_make_folder(path, error) < 0)
+            return -1;
+    if (take_lock(campaign, LOCK_DRIVER, error) < 0 ||
+        file_join(path, campaign->folder, CANCELLED, error) < 0)
+        return -1;
+    if (unlink(path) < 0 && errno != ENOENT)
+        return fail(error, "cannot remove %s: %s", path, strerror(errno));
+    return take_lock(campaign, LOCK_WORK, error);
+}
+
+static int run_here(struct campaign *campaign, struct study_run *run, struct error *error)
+{
+    const double week = 7 * 86400;
+    char *line = NULL;
+    size_t size;
+    FILE *stream = open_memstream(&line, &size);
+    if (!stream)
+        return fail_memory(error);
+    fputs("cd", stream);
+    shell_write_word(stream, campaign->base);
+    fputs(" && exec", stream);
+    int status = script_write_line(stream, campaign, run, error);
+    if ((ferror(stream) | fclose(stream)) != 0)
+        status = fail_memory(error);
+    /* Its result tells how it went. */
+    if (status == 0)
+        free(command_run(WORDS("sh", "-c", line), week, error));
+    free(line);
+    run->state = RUN_QUEUED;
+    return status;
+}
+
+/* Submits those of the chosen runs that can share the first one's array, and takes them off. */
+static int submit_array(struct campaign *campaign, struct study_run **chosen, size_t *count,
+                        struct error *error)
+{
+    struct study_run *array[MOST_QUEUE];
+    json_t *wanted = script_allocation(campaign, chosen[0]);
+    size_t size = 0, left = 0;
+    for (size_t i = 0; i < *count; i++) {
+        json_t *own = script_allocation(campaign, chosen[i]);
+        if (i == 0 || json_equal(own, wanted))
+            array[size++] = chosen[i];
+        else
+            chosen[left++] = chosen[i];
+        json_decref(own);
+    }
+    json_decref(wanted);
+    *count = left;
+    if (queue_submit(campaign, array, size, error) < 0)
+        return -1;
+    for (size_t i = 0; i < size; i++)
+        array[i]->state = RUN_QUEUED;
+    return 0;
+}
+
+/* It waits until half of the queue is free, so that the arrays are worth their name. */
+static int start_more(struct campaign *campaign, struct error *error)
+{
+    struct study_run *chosen[MOST_QUEUE];
+    size_t most = campaign->local ? 1 : (size_t)scope_number(campaign->scope, "queue", USUAL_QUEUE);
+    size_t queued = campaign_count(campaign, RUN_QUEUED), count = 0;
+    for (size_t i = 0; i < campaign->run_count && queued <= most / 2 && queued + count < most; i++)
+        if (campaign->runs[i].state == RUN_MISSING)
+            chosen[count++] = &campaign->runs[i];
+    if (count && campaign->local)
+        return run_here(campaign, chosen[0], error);
+    while (count)
+        if (submit_array(campaign, chosen, &count, error) < 0)
+            /* A site's limit on queued jobs clears as they end. */
+            return strstr(error->text, "MaxSubmit") && campaign_count(campaign, RUN_QUEUED) ? 0
+                                                                                            : -1;
+    return 0;
+}
+
+static bool is_cancelled(const struct campaign *campaign)
+{
+    char path[PATH_MAX];
+    return text_format(path, sizeof path, "%s/" CANCELLED, campaign->folder) && file_exists(path);
+}
+
+int campaign_drive(struct campaign *campaign, void (*show)(const char *progress),
+                   struct error *error)
+{
+    char reason[96] = "", line[256];
+    if (prepare(campaign, error) < 0 || campaign_survey(campaign, error) < 0)
+        return -1;
+    double changed = clock_steady(), answered = changed;
+    for (size_t left, before = 0;
+         (left = campaign_count(campaign, RUN_MISSING) + campaign_count(campaign, RUN_QUEUED));
+         before = left) {
+        if (is_cancelled(campaign))
+            return campaign_cancel(campaign, error) < 0
+                       ? -1
+                       : fail(error, "the study was cancelled; run it again to resume");
+        text_format(line, sizeof line, "%zu of %zu runs done, %zu failed, %zu in the queue%s",
+                    campaign_count(campaign, RUN_DONE), campaign->run_count,
+                    campaign_count(campaign, RUN_FAILED), campaign_count(campaign, RUN_QUEUED),
+                    reason);
+        show(line);
+        if (start_more(campaign, error) < 0)
+            return -1;
+        changed = left == before ? changed : clock_steady();
+        clock_sleep(campaign->local
+                        ? 0
+                        : fmin(longest_pause, shortest_pause + (clock_steady() - changed) / 10));
+        if (refresh(campaign, false, reason, sizeof reason, error) == 0)
+            answered = clock_steady();
+        else if (campaign->local || clock_steady() - answered > longest_outage)
+            return fail_within(error, "the jobs go on, so run the study again to resume");
+    }
+    /* A shared file system may show a result late. */
+    return campaign_survey(campaign, error);
+}
+
+int campaign_cancel(struct campaign *campaign, struct error *error)
+{
+    char path[PATH_MAX];
+    if (!file_is_folder(campaign->folder))
+        return 0;
+    if (file_join(path, campaign->folder, CANCELLED, error) < 0 || output_text(path, "", error) < 0)
+        return -1;
+    return campaign->local ? 0 : queue_cancel(campaign, error);
+}

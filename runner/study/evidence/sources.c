@@ -1,0 +1,141 @@
+/* Tells what kind of thing a report was given, and reads it. */
+#include "runner/study/evidence/evidence.h"
+
+#include "runner/formats/folder.h"
+#include "runner/record/accounting.h"
+#include "runner/record/history.h"
+#include "runner/record/record.h"
+#include "runner/study/campaign/folders.h"
+#include "spank/util/file.h"
+#include "spank/util/text.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+static const size_t largest_text = (size_t)2 << 30;
+
+/* Closes the stream. One line is in memory at a time. */
+static int add_lines(struct evidence *evidence, FILE *stream, const char *path, struct error *error)
+{
+    char *line = NULL;
+    size_t room = 0, number = 0;
+    int status = 0;
+    if (!stream)
+        return refuse(error, "%s: %s", path, strerror(errno));
+    for (ssize_t length; status == 0 && (length = getline(&line, &room, stream)) > 0;) {
+        size_t mark = text_starts_with(line, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+        status =
+            evidence_add_line(evidence, line + mark, (size_t)length - mark, path, ++number, error);
+    }
+    if (status == 0 && !feof(stream))
+        status = fail(error, "%s: %s", path, strerror(errno));
+    free(line);
+    (void)fclose(stream);
+    return status;
+}
+
+static int add_journal(void *evidence, const char *path, struct error *error)
+{
+    if (!text_ends_with(path, ".jsonl"))
+        return 0;
+    int descriptor = file_open(path, NULL, error);
+    if (descriptor < 0)
+        return -1;
+    FILE *stream = fdopen(descriptor, "r");
+    if (!stream)
+        close(descriptor);
+    return add_lines(evidence, stream, path, error);
+}
+
+/* Takes over the list. */
+static int add_records(struct evidence *evidence, json_t *records, const char *source,
+                       struct error *error)
+{
+    int status = records ? 0 : -1;
+    for (size_t i = 0; status == 0 && i < json_array_size(records); i++) {
+        json_t *record = json_array_get(records, i);
+        /* A comment's entry has no id, but the same job may be listed twice. */
+        if (!json_text_at(record, "id"))
+            status =
+                json_put(record, "id",
+                         json_format("%.0f %zu %a", json_figure_at(record, "allocation.job_id"), i,
+                                     json_figure_at(record, "result.throughput")),
+                         error);
+        char *line = status == 0 ? json_line(record) : NULL;
+        status = line ? evidence_add_line(evidence, line, strlen(line), source, i + 1, error)
+                      : fail_memory(error);
+        free(line);
+    }
+    json_decref(records);
+    return status;
+}
+
+static int add_job_row(void *evidence, const struct job_row *row, struct error *error)
+{
+    return add_records(evidence, history_expand(row, error), "sacct", error);
+}
+
+static int add_text(struct evidence *evidence, char *text, const char *path, struct error *error)
+{
+    if (text[strspn(text, " \t\n")] == '{')
+        return add_lines(evidence, fmemopen(text, strlen(text), "r"), path, error);
+    int status = evidence_add_table(evidence, text, path, error);
+    if (status <= 0)
+        return status;
+    if (strstr(text, "dlbench/") || strcasestr(text, "JobID"))
+        return accounting_parse(text, add_job_row, evidence, error) < 0
+                   ? fail_within(error, "%s", path)
+                   : 0;
+    if (strcasestr(text, "[study]"))
+        return refuse(error, "%s: this study has no results yet; run dlbench study on it", path);
+    return refuse(error,
+                  "%s:1: neither records, sacct's output, nor a table with the titles platform, "
+                  "workload and throughput; MLPerf and Detectron2 logs need dlbench import first",
+                  path);
+}
+
+/* Without reading all of it, which a large journal does not need. */
+static bool starts_like_journal(const char *path)
+{
+    struct error ignored;
+    char first = 0;
+    int descriptor = text_ends_with(path, ".jsonl") ? file_open(path, NULL, &ignored) : -1;
+    if (descriptor < 0)
+        return false;
+    bool plain = read(descriptor, &first, 1) >= 0 && first != '\xff' && first != '\xfe';
+    close(descriptor);
+    return plain;
+}
+
+static int add_folder(struct evidence *evidence, const char *folder, struct error *error)
+{
+    char results[PATH_MAX], ledger[PATH_MAX];
+    if (file_join(results, folder, STUDY_RESULTS, error) < 0 ||
+        file_join(ledger, folder, STUDY_ARRAYS, error) < 0)
+        return -1;
+    return folder_walk(file_is_folder(ledger) ? results : folder, add_journal, evidence, error);
+}
+
+int evidence_add_source(struct evidence *evidence, const char *source, struct error *error)
+{
+    char folder[PATH_MAX];
+    if (file_is_folder(source))
+        return add_folder(evidence, source, error);
+    if (!file_exists(source) && accounting_check_job(source, error) == 0)
+        return add_records(evidence, history_read(source, NULL, error), source, error);
+    if (starts_like_journal(source))
+        return add_journal(evidence, source, error);
+    char *text = file_mend_encoding(file_read_stream(source, largest_text, error));
+    if (!text)
+        return -1;
+    int status =
+        strcasestr(text, "[study]") && study_folder_of(folder, source) && file_is_folder(folder)
+            ? add_folder(evidence, folder, error)
+            : add_text(evidence, text, source, error);
+    free(text);
+    return status;
+}

@@ -1,0 +1,114 @@
+#!/usr/bin/env bats
+# Studies on this machine; tests/slurm/study.bats has those on a cluster.
+# shellcheck disable=SC2016,SC2154
+load ../lib/common
+
+setup() {
+    use_scratch
+    printf '%s\n' '[study]' 'size = small' 'duration = 0.01' 'repeats = 2' 'jobs = 2' >quick.ini
+}
+
+study() {
+    dlbench study --local "$@"
+}
+
+measurements() {
+    cat "$DLBENCH_JOURNAL_DIR"/local/*.jsonl | wc -l
+}
+
+@test "without Slurm the cells run here, once each, and an edited file runs only what is new" {
+    printf '%s\n' 'workloads = resnet50, bert' 'threads = 1, 4096' >>quick.ini
+    : >slurm.conf
+    run -0 env SLURM_CONF="$PWD/slurm.conf" dlbench study quick.ini
+    has "$output" '4 of 4 runs are done'
+    has "$output" 'left out 2 cells with more threads or nodes'
+    echo 'engines = native openblas' >>quick.ini
+    holds "$(study quick.ini --status --json)" '.done == 4 and .missing == 4'
+    study quick.ini
+    is "$(measurements)" 8
+    holds "$(dlbench report quick.ini --json)" '(.cells | map(.jobs)) == [2, 2, 2, 2] and (.engines | length) == 2'
+}
+
+@test "a failed cell is explained, and it alone is run again" {
+    printf '%s\n' 'workloads = resnet50, own' '[workload own]' 'command = cat figure.txt ; true # the end' 'metric = rate ([0-9.]+)' >>quick.ini
+    run -1 study quick.ini
+    has "$output" 'own failed: INVALID: no metric'
+    echo 'rate 12.5' >figure.txt
+    run -0 study quick.ini
+    is "$(measurements)" 6
+    holds "$(dlbench report quick.study --json)" '(.cells[0] | .workload == "own" and .throughput == 12.5) and (.left_out | length) == 2'
+}
+
+@test "the order is random but seeded, and a dry run writes nothing" {
+    echo 'workloads = all' >>quick.ini
+    first=$(study quick.ini --dry-run)
+    is "$(study quick.ini --dry-run)" "$first"
+    has "$first" '26 jobs to run of 26, at a rough estimate of'
+    echo 'seed = 2' >>quick.ini
+    [[ $(study quick.ini --dry-run) != "$first" && ! -e quick.study ]]
+    is "$(study quick.ini --dry-run | sort)" "$(sort <<<"$first")"
+}
+
+@test "tuning confirms the winner on fresh runs, and prints its srun line" {
+    printf '%s\n' 'workloads = dlrm-v2' 'placements = compact' 'threads = 1' 'instances = 1' 'batch = 1, 2, 4' >>quick.ini
+    run -0 study quick.ini --tune --json
+    holds "$output" '.runs == 3 + 2 * 3 and (.winners[0] | .interval95.low > 0 and .ratio >= 1 and
+        (.command | test("^srun .* --dlbench-placement=compact --dlbench-threads=1 dlbench run --workload=dlrm-v2 ")))'
+    holds "$(dlbench report quick.ini --json)" '(.cells | map(.jobs)) == [3, 3]'
+}
+
+@test "a study can hold a probe and a corun, and the report draws on them" {
+    need_cores 2
+    printf '%s\n' 'workloads = resnet50' 'probe = yes' 'corun = resnet50, bert' >>quick.ini
+    run -0 study quick.ini --dry-run
+    has "$output" 'dlbench probe --placement=none'
+    sed -i /probe/d quick.ini
+    study quick.ini
+    holds "$(dlbench report quick.ini --json)" '.interference[0].sides | map(.workload) == ["resnet50", "bert"]'
+}
+
+@test "a tag and a folder's name stay text" {
+    mkdir "it's \$(touch hit)"
+    tag='a "b" '\''c'\'' $(touch hit) `touch hit`; #1'
+    { cat quick.ini && printf '%s\n' 'workloads = resnet50' "tag = $tag"; } >"it's \$(touch hit)/-x y.ini"
+    study "it's \$(touch hit)/-x y.ini"
+    is "$(dlbench report --json | jq -r '.cells[0].tags[0]')" "$tag"
+    is "$(find . -name hit)" ''
+}
+
+@test "study files as people save them plan the same runs" {
+    printf '%s\n' 'workloads = resnet50, bert' 'placements = none, compact/bind:0,0' >>quick.ini
+    expected=$(study quick.ini --dry-run)
+    cp quick.ini plain
+    for change in '1s/^/\xef\xbb\xbf/; s/$/\r/' 's/^[a-z]* =/\U&/; s/study/ Study /' 's/0\.01/0,01/; s/, /;/g' 's/ = /: /; s/$/  # why\n/; s/^/  /' \
+        's/= \(.*\)/= "\1"/; s/workloads/workload/'; do
+        sed "$change" plain >quick.ini
+        is "$(study quick.ini --dry-run)" "$expected"
+    done
+}
+
+@test "a fault in a study file is named with its line" {
+    while IFS='|' read -r text words; do
+        printf '%b\n' "$text" >bad.ini
+        refuses "bad.ini:$words" study bad.ini
+    done <<'FILES'
+My study\n[study]|1: 'My study' is not KEY = VALUE
+[study]\nworkloads = resnet51|2: 'resnet51'
+[study]\nworkloads = bert\nthreds = 2|3: 'threds'
+[study]\nworkloads = bert\nthreads = 1, two|3: threads: 'two'
+[study]\njobs = 1\njobs = 2|3: jobs is set twice
+[study]\nworkloads = bert\n[platform]|3: name it
+[study]\nworkloads = bert\n[platform a]\nsbatch = --comment 'x|4: sbatch: the quotation mark
+[workload mine]\nmetric = x|1: [workload mine] needs either a model or a command
+[study]|1: no workloads are named
+FILES
+}
+
+@test "the examples plan their jobs" {
+    : >slurm.conf
+    export SLURM_CONF=$PWD/slurm.conf
+    plan() { dlbench study --dry-run --json "$TOP/etc/studies/$1.ini" 2>/dev/null; }
+    holds "$(plan sandbox)" '.runs == 2 * 2 * 2 * 2 * 2'
+    holds "$(plan published)" '.node_hours > 10 and (.jobs | map(select(contains("partition=cpu5") and contains("llama"))) | length) == 3'
+    holds "$(plan placements)" '.jobs | any(contains("--placement=scatter --numa=interleave"))'
+}

@@ -1,0 +1,88 @@
+"""browser.py PAGE WIDTH EXPRESSION [PICTURE HEIGHT]: prints what a JavaScript expression gives in Chromium."""
+
+import base64
+import itertools
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+
+class Browser:
+    """Speaks the DevTools protocol over the two pipes that Chromium expects as descriptors 3 and 4."""
+
+    def __init__(self, profile):
+        orders, self.orders = os.pipe()
+        answers, theirs = os.pipe()
+        self.answers, self.numbers, self.session, self.events = (
+            open(answers, "rb", 0),
+            itertools.count(1),
+            {},
+            [],
+        )  # noqa: SIM115
+        start = 'exec chromium "$@" 3<&0 4>&1 </dev/null >/dev/null 2>&1'
+        options = [
+            "--headless",
+            "--no-sandbox",
+            "--disable-gpu",
+            "--remote-debugging-pipe",
+            f"--user-data-dir={profile}",
+        ]
+        self.process = subprocess.Popen(
+            ["sh", "-c", start, "sh", *options], stdin=orders, stdout=theirs
+        )
+        os.close(theirs)
+        self.pending = b""
+
+    def receive(self):
+        while b"\0" not in self.pending:
+            self.pending += self.answers.read(1 << 20) or sys.exit("Chromium has ended")
+        message, self.pending = self.pending.split(b"\0", 1)
+        return json.loads(message)
+
+    def call(self, method, **parameters):
+        number = next(self.numbers)
+        order = {"id": number, "method": method, "params": parameters} | self.session
+        os.write(self.orders, json.dumps(order).encode() + b"\0")
+        while (message := self.receive()).get("id") != number:
+            self.events.append(message.get("method"))
+        return message["result"]
+
+    def open(self, page, width):
+        target = self.call("Target.createTarget", url="about:blank")
+        self.session = self.call("Target.attachToTarget", **target, flatten=True)
+        self.call(
+            "Emulation.setDeviceMetricsOverride",
+            width=width,
+            height=800,
+            deviceScaleFactor=1,
+            mobile=False,
+        )
+        self.call("Emulation.setScrollbarsHidden", hidden=True)
+        self.call("Page.enable")
+        self.events.clear()
+        self.call("Page.navigate", url=page.resolve().as_uri())
+        while "Page.loadEventFired" not in self.events:
+            self.events.append(self.receive().get("method"))
+
+
+with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+    browser, width = Browser(folder), int(sys.argv[2])
+    try:
+        browser.open(Path(sys.argv[1]), width)
+        print(
+            json.dumps(
+                browser.call("Runtime.evaluate", expression=sys.argv[3], returnByValue=True)[
+                    "result"
+                ]["value"]
+            )
+        )
+        if sys.argv[4:]:
+            clip = {"x": 0, "y": 0, "width": width, "height": int(sys.argv[5]), "scale": 1}
+            picture = browser.call("Page.captureScreenshot", clip=clip, captureBeyondViewport=True)
+            Path(sys.argv[4]).write_bytes(base64.b64decode(picture["data"]))
+    finally:
+        os.close(browser.orders)
+        browser.process.wait()

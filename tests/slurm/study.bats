@@ -1,0 +1,62 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2016,SC2154
+load ../lib/cluster
+
+# study_file NAME LINE...
+study_file() {
+    printf '%s\n' '[study]' 'size = small' 'duration = 0.05' 'repeats = 2' "${@:2}" | user tee "$1.ini" >/dev/null
+}
+
+results() {
+    cat "$CLUSTER/home/$1".study/results/*.jsonl
+}
+
+@test "a study of two partitions, killed half-way and resumed, is complete with no cell run twice" {
+    study_file two 'workloads = resnet50, bert' 'jobs = 2' 'queue = 1' 'tag = $(touch hit) '\''"' \
+        '[platform first]' 'partition = cpu' '[platform second]' 'partition = other' 'sbatch = --comment "two words"'
+    user bash -c 'dlbench study two.ini &
+        until [[ $(ls two.study/arrays/*.sh 2>/dev/null | wc -l) -ge 4 ]]; do sleep 0.01; done
+        kill -KILL $!'
+    holds "$(user dlbench study two.ini --status --json)" '.done >= 3 and .missing >= 3'
+    run -0 user dlbench study two.ini
+    has "$output" '8 of 8 runs are done'
+    is "$(user squeue -h -t all -o %j | grep -c ^dlbench-)" 8
+    holds "$(results two | jq -s)" 'length == 8 and all(.valid and .allocation.exclusive and .tag == "$(touch hit) '\''\"" and
+        .allocation.partition == {first: "cpu", second: "other"}[.platform.name] and .placement.observed.cores > 1)'
+    expected='[["bert", ["first", "second"]], ["resnet50", ["first", "second"]]]'
+    complete="(.workloads | map([.name, (.ranking | sort)])) == $expected and all(.cells[]; .jobs == 2)"
+    holds "$(user dlbench report two.ini --json)" "$complete"
+    mapfile -t jobs < <(results two | jq .allocation.job_id)
+    commented() { holds "$(user sh -c 'sacct -XP -o jobid,comment | dlbench report - --json')" "$complete"; }
+    eventually commented
+    holds "$(user dlbench report "${jobs[@]}" two.ini --json)" "$complete"
+    [[ ! -e $CLUSTER/home/hit ]]
+}
+
+@test "arrays keep to the cap, and cancelling stops the study's own jobs only" {
+    study_file held 'workloads = resnet50' 'jobs = 9' 'queue = 4' 'sbatch = --hold'
+    other=$(user sbatch --parsable --hold --wrap true)
+    user dlbench study held.ini &>"$BATS_TEST_TMPDIR/said" 3>&- &
+    queued() { is "$(user squeue -hr -o %K | xargs)" "$1"; }
+    eventually queued 'N/A 0 1 2 3'
+    refuses 'another dlbench study is running' user dlbench study held.ini
+    user dlbench study held.ini --cancel
+    wait $! || has "$(<"$BATS_TEST_TMPDIR/said")" 'the study was cancelled'
+    eventually queued N/A
+    user scancel "$other"
+}
+
+@test "repeats across nodes go to each node, and a wrong partition is refused before any job" {
+    study_file spread 'workloads = resnet50' 'jobs = 1' 'across_nodes = 2' 'threads = 1' 'placements = none' 'queue = 1'
+    user dlbench study spread.ini
+    is "$(results spread | jq -r '"\(.allocation.nodes):\(.placement.observed.cores)"' | sort | xargs)" 'n1:1 n2:1'
+    holds "$(user dlbench report spread.ini --json)" '.cells[0].independent == "node"'
+    study_file wrong 'workloads = resnet50' '[platform x]' 'partition = nowhere'
+    refuses 'platform x: sinfo shows no usable node' user dlbench study wrong.ini
+}
+
+@test "the line that tuning prints runs as it stands" {
+    study_file tuned 'workloads = resnet50' 'placements = compact' 'instances = 2' 'batch = 2' 'tune = yes' 'queue = 1'
+    line=$(user dlbench study tuned.ini --json | jq -r '.winners[0].command')
+    holds "$(user sh -c "$line --json")" '.valid and .measurement.instances == 2 and .workload.batch == 2 and .placement.requested.by == "plugin"'
+}
