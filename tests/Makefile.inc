@@ -6,12 +6,13 @@ AM_TESTS_ENVIRONMENT = DLBENCH_BUILD='$(abs_top_builddir)'; export DLBENCH_BUILD
 
 command_tests = tests/cli/audit.bats tests/cli/import.bats tests/cli/infer.bats tests/cli/plan.bats \
 	tests/cli/probe.bats tests/cli/report.bats tests/cli/run.bats tests/cli/study.bats \
-	tests/cli/wrap.bats tests/onnx/onnx.bats
+	tests/cli/wrap.bats tests/compat/released.bats tests/onnx/onnx.bats
 system_tests = tests/slurm/jobs.bats tests/slurm/plugin.bats tests/slurm/site.bats \
 	tests/slurm/own.bats tests/slurm/study.bats tests/numa/guest.bats tests/cross/arm.bats \
-	tests/report/report.bats
+	tests/slurm/faults.bats tests/slurm/manual.bats tests/report/report.bats \
+	tests/fuzz/sanitizers.bats
 EXTRA_DIST += $(command_tests) $(system_tests) tests/lib tests/numa/scenarios tests/cross/main.c \
-	tests/cli/devices.xml tests/reference/fixtures \
+	tests/cli/devices.xml tests/compat tests/fuzz/fuzz.c tests/threads/pool.c tests/reference/fixtures \
 	$(wildcard $(srcdir)/tests/*/*.py $(srcdir)/tests/reference/networks/*.py)
 
 TESTS = $(unit_tests) $(command_tests)

@@ -113,6 +113,22 @@ int journal_folder(char *folder, const char *root, const struct job *job, struct
     return file_join(folder, id_folder, name, error);
 }
 
+/* Whether a killed writer left half a line at the end. */
+static bool ends_torn(const char *path)
+{
+    struct error ignored;
+    size_t size;
+    char last = '\n';
+    struct stat status;
+    int descriptor =
+        stat(path, &status) == 0 && S_ISREG(status.st_mode) ? file_open(path, &size, &ignored) : -1;
+    bool torn = descriptor >= 0 && size && file_read_at(descriptor, &last, 1, size - 1) == 0 &&
+                last != '\n';
+    if (descriptor >= 0)
+        close(descriptor);
+    return torn;
+}
+
 static int append_line(int descriptor, const char *line)
 {
     struct stat before;
@@ -129,7 +145,8 @@ static int append_line(int descriptor, const char *line)
 
 int journal_append_file(const char *path, const json_t *record, struct error *error)
 {
-    char *text = json_line(record), *line = text ? text_create("%s\n", text) : NULL;
+    char *text = json_line(record),
+         *line = text ? text_create("%s%s\n", ends_torn(path) ? "\n" : "", text) : NULL;
     free(text);
     if (!line)
         return fail_memory(error);

@@ -165,3 +165,25 @@ setup() {
     run -1 sh -c 'dlbench list >/dev/full'
     has "$output" 'cannot write to standard output'
 }
+
+@test "a record that follows half a line in --output is whole" {
+    printf '{"schema":1,"id":"torn' >out.jsonl
+    dlbench run "${QUICK[@]}" --output out.jsonl
+    run -0 --separate-stderr dlbench report out.jsonl --json
+    has "$stderr" 'out.jsonl:1: skipped a line that is torn'
+    holds "$output" '(.cells | length) + (.left_out | length) == 1'
+}
+
+@test "bash completes commands, options and their values" {
+    # shellcheck source=etc/dlbench.bash
+    source "$TOP/etc/dlbench.bash"
+    completions() {
+        COMP_WORDS=("$@") COMP_CWORD=$(($# - 1))
+        _dlbench "$1" "${*: -1}" "${*: -2:1}"
+        echo "${COMPREPLY[*]}"
+    }
+    is "$(completions dlbench r)" 'report run'
+    is "$(completions dlbench study --d)" --dry-run
+    is "$(completions dlbench run --workload = re)" 'resnet50 retinanet'
+    is "$(completions dlbench plan --placement s)" 'scatter socket'
+}

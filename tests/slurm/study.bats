@@ -15,7 +15,7 @@ results() {
     study_file two 'workloads = resnet50, bert' 'jobs = 2' 'queue = 1' 'tag = $(touch hit) '\''"' \
         '[platform first]' 'partition = cpu' '[platform second]' 'partition = other' 'sbatch = --comment "two words"'
     user bash -c 'dlbench study two.ini &
-        until [[ $(ls two.study/arrays/*.sh 2>/dev/null | wc -l) -ge 4 ]]; do sleep 0.01; done
+        until [[ $(ls two.study/arrays/*.sh 2>/dev/null | wc -l) -ge 4 ]]; do kill -0 $! || exit; sleep 0.01; done
         kill -KILL $!'
     holds "$(user dlbench study two.ini --status --json)" '.done >= 3 and .missing >= 3'
     run -0 user dlbench study two.ini
@@ -37,8 +37,8 @@ results() {
     study_file held 'workloads = resnet50' 'jobs = 9' 'queue = 4' 'sbatch = --hold'
     other=$(user sbatch --parsable --hold --wrap true)
     user dlbench study held.ini &>"$BATS_TEST_TMPDIR/said" 3>&- &
-    queued() { is "$(user squeue -hr -o %K | xargs)" "$1"; }
-    eventually queued 'N/A 0 1 2 3'
+    queued() { is "$(user squeue -hr -o %K | sort | xargs)" "$1"; }
+    eventually queued '0 1 2 3 N/A'
     refuses 'another dlbench study is running' user dlbench study held.ini
     user dlbench study held.ini --cancel
     wait $! || has "$(<"$BATS_TEST_TMPDIR/said")" 'the study was cancelled'

@@ -99,9 +99,9 @@ static double burst_link(struct worker *worker)
 static int measure_latency(struct probe *probe, const char *level, size_t bytes,
                            struct error *error)
 {
-    const size_t levels = 4;
+    const size_t levels = 4, huge_page = 2 << 20; /* on small pages, the TLB would be timed too */
     struct pages pages = {0};
-    int status = pages_map(&pages, bytes, error);
+    int status = pages_map(&pages, larger(bytes, huge_page), error);
     probe->workers[0] = (struct worker){.data = pages.data, .bytes = bytes};
     for (int linked = 0; status == 0 && linked < 2; linked++) {
         seat(probe, 1, linked ? burst_chase : burst_link);
@@ -124,7 +124,7 @@ int probe_latency(struct probe *probe, struct error *error)
     size_t below = 0;
     for (unsigned level = 0; level < COUNT_OF(names); level++) {
         size_t size = topology_cache_bytes(probe->placing->topology, level + 1),
-               bytes = smaller(size / 2, below ? 8 * below : SIZE_MAX);
+               bytes = smaller(size / 4, below ? 8 * below : SIZE_MAX);
         if (bytes >= 4096
                 ? measure_latency(probe, names[level], bytes, error) < 0
                 : json_push(json_at(probe->found, "left_out"),

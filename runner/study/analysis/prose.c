@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { SENTENCE_BYTES = 2048, MOST_LISTED = 12 };
+enum { SENTENCE_BYTES = 2048, MOST_LISTED = 12, MOST_SENTENCES = 500 };
 
 static void list_names(char *text, const json_t *names)
 {
@@ -125,18 +125,11 @@ static json_t *say_once(json_t *sentences, const char *text)
     for (size_t i = 0; i < json_array_size(sentences); i++)
         if (text_equal(json_string_value(json_array_get(sentences, i)), text))
             return sentences;
-    return json_array_size(sentences) < 1000 ? json_grow(sentences, json_text(text)) : sentences;
+    return json_grow(sentences, json_text(text));
 }
 
 json_t *report_methods(const struct tally *tally)
 {
-    static const char *const fixed[] = {
-        "Throughput is the harmonic mean of the repeats' rates. Intervals are Student's at 95%, "
-        "over nodes where there are several and otherwise over jobs; repeats within one process "
-        "never count as independent. Outliers are kept.",
-        "Each platform is ranked per node, by its fastest setup on the fewest nodes. Ratios have "
-        "Welch's interval, not adjusted for the number of comparisons.",
-        "Results from dlbench follow MLPerf's scenarios, but are not MLPerf results."};
     const struct evidence *evidence = tally->evidence;
     char text[SENTENCE_BYTES];
     const char *key;
@@ -148,7 +141,7 @@ json_t *report_methods(const struct tally *tally)
         describe_platform(text, item);
         sentences = json_is_object(item) ? say_once(sentences, text) : sentences;
     }
-    for (size_t i = 0; i < tally->cell_count; i++) {
+    for (size_t i = 0; i < tally->cell_count && json_array_size(sentences) < MOST_SENTENCES; i++) {
         describe_terms(text, tally->cells[i].first);
         sentences = say_once(sentences, text);
     }
@@ -159,7 +152,13 @@ json_t *report_methods(const struct tally *tally)
                                                  term_names[term]));
     json_object_foreach (evidence->notes, key, item)
         sentences = json_grow(sentences, json_text(key));
-    for (size_t i = 0; i < sizeof fixed / sizeof *fixed; i++)
-        sentences = json_grow(sentences, json_text(fixed[i]));
-    return sentences;
+    sentences = say_once(
+        sentences, "Throughput is the harmonic mean of the repeats' rates. Intervals are Student's "
+                   "at 95%, over nodes where there are several and otherwise over jobs; repeats "
+                   "within one process never count as independent. Outliers are kept.");
+    sentences = say_once(
+        sentences, "Each platform is ranked per node, by its fastest setup on the fewest nodes. "
+                   "Ratios have Welch's interval, not adjusted for the number of comparisons.");
+    return say_once(sentences,
+                    "Results from dlbench follow MLPerf's scenarios, but are not MLPerf results.");
 }

@@ -53,9 +53,11 @@ int campaign_open(struct campaign *campaign, const char *path, bool offline, str
     bool absent = !campaign->local && queue_is_absent();
     campaign->local |=
         absent && !(offline && json_object_size(json_at(campaign->design, "platform")));
-    if (absent && !campaign->local)
-        warn_user("there is no Slurm here; these are the jobs for a cluster, and --local shows "
-                  "those for this machine");
+    if (absent)
+        warn_user("no Slurm is set up here, so %s",
+                  campaign->local
+                      ? "the cells run on this machine"
+                      : "these jobs are for a cluster; --local shows those for this machine");
     if (list_platforms(campaign, error) < 0)
         return -1;
     for (size_t i = 0; !campaign->local && !absent && i < campaign->platform_count; i++) {

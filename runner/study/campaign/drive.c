@@ -63,7 +63,8 @@ static int refresh(struct campaign *campaign, bool all, char *reason, size_t siz
         if (entry) {
             run->state = RUN_QUEUED;
             running |= !text_equal(json_text_at(entry, "state"), "PENDING");
-            text_format(reason, size, running ? "" : " (%s)", json_words_at(entry, "reason"));
+            text_format(reason, size, " (%s)",
+                        running ? "running" : json_words_at(entry, "reason"));
         } else if (run->state == RUN_QUEUED || (all && run->state != RUN_DONE)) {
             run->state = run->state == RUN_QUEUED ? RUN_FAILED : run->state;
             status = read_result(campaign, run, error);

@@ -70,9 +70,8 @@ static int add_host(struct platform *platform, char *line, struct scope own, str
 int queue_survey(struct platform *platform, struct error *error)
 {
     struct scope own = {.study = platform->section};
-    const char *words[10] = {"sinfo", "--noheader", "--all", "--Node",
-                             "--format=%N|%P|%T|%X|%Y|%Z|%f"},
-               **next = words + 5;
+    const char *words[10] = {"sinfo", "--noheader", "--Node", "--format=%N|%P|%T|%X|%Y|%Z|%f"},
+               **next = words + 4;
     static const char *const filters[][2] = {{"partition", "--partition"}, {"nodelist", "--nodes"}};
     for (size_t i = 0; i < COUNT_OF(filters); i++) {
         if (scope_list(own, filters[i][0])) {

@@ -134,9 +134,16 @@ static int add_rates(struct evidence *evidence, const struct skimmed *record, st
         if (skim_object(repeat, (const char *const[]){"throughput"}, 1, &rate) &&
             is_rate(skim_figure(rate)) && evidence_add_rate(evidence, skim_figure(rate), error) < 0)
             return -1;
-    return evidence->rate_count > before
-               ? 0
-               : evidence_add_rate(evidence, positive(record, THROUGHPUT), error);
+    if (evidence->rate_count == before)
+        return evidence_add_rate(evidence, positive(record, THROUGHPUT), error);
+    /* A step's figure is the sum of its tasks' means, which the summed repeats miss by a little. */
+    double scale = 0;
+    for (size_t i = before; i < evidence->rate_count; i++)
+        scale += positive(record, THROUGHPUT) / evidence->rates[i] /
+                 (double)(evidence->rate_count - before);
+    for (size_t i = before; positive(record, TASKS) > 1 && i < evidence->rate_count; i++)
+        evidence->rates[i] *= scale;
+    return 0;
 }
 
 /* The record, under the name that the report has for its platform; null if it is not sound. */

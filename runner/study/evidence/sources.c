@@ -79,6 +79,11 @@ static int add_job_row(void *evidence, const struct job_row *row, struct error *
     return add_records(evidence, history_expand(row, error), "sacct", error);
 }
 
+static bool is_study(const char *path, const char *text)
+{
+    return text_ends_with(path, ".ini") || strcasestr(text, "[study]");
+}
+
 static int add_text(struct evidence *evidence, char *text, const char *path, struct error *error)
 {
     if (text[strspn(text, " \t\n")] == '{')
@@ -90,7 +95,7 @@ static int add_text(struct evidence *evidence, char *text, const char *path, str
         return accounting_parse(text, add_job_row, evidence, error) < 0
                    ? fail_within(error, "%s", path)
                    : 0;
-    if (strcasestr(text, "[study]"))
+    if (is_study(path, text))
         return refuse(error, "%s: this study has no results yet; run dlbench study on it", path);
     return refuse(error,
                   "%s:1: neither records, sacct's output, nor a table with the titles platform, "
@@ -132,10 +137,9 @@ int evidence_add_source(struct evidence *evidence, const char *source, struct er
     char *text = file_mend_encoding(file_read_stream(source, largest_text, error));
     if (!text)
         return -1;
-    int status =
-        strcasestr(text, "[study]") && study_folder_of(folder, source) && file_is_folder(folder)
-            ? add_folder(evidence, folder, error)
-            : add_text(evidence, text, source, error);
+    int status = is_study(source, text) && study_folder_of(folder, source) && file_is_folder(folder)
+                     ? add_folder(evidence, folder, error)
+                     : add_text(evidence, text, source, error);
     free(text);
     return status;
 }

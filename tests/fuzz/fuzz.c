@@ -1,0 +1,194 @@
+/* libFuzzer's entry, for the parser that FUZZ_TARGET names. A refusal must always say why. */
+#include "runner/cli/options.h"
+#include "runner/engines/onnx/onnx.h"
+#include "runner/formats/logs/finding.h"
+#include "runner/formats/onnx.h"
+#include "runner/formats/safetensors.h"
+#include "runner/formats/wav.h"
+#include "runner/record/accounting.h"
+#include "runner/record/digest.h"
+#include "runner/study/analysis/report.h"
+#include "runner/study/campaign/design.h"
+#include "runner/study/layout/formats.h"
+#include "spank/placement/request.h"
+#include "spank/placement/settings.h"
+#include "spank/util/file.h"
+#include "spank/util/numbers.h"
+#include "spank/util/selection.h"
+#include "spank/util/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+static char path[64]; /* of a file in memory that holds the input */
+
+static void require(bool condition)
+{
+    if (!condition)
+        abort();
+}
+
+/* A request that is taken must survive being written and read again. */
+static int fuzz_options(char *text, struct error *error)
+{
+    struct request request = {0}, again = {0};
+    json_t *settings = NULL, *shapes = NULL;
+    char first[REQUEST_VALUE_BYTES], second[REQUEST_VALUE_BYTES];
+    for (size_t i = 0; i < REQUEST_KEY_COUNT; i++) {
+        if (request_set(&request, request_keys[i], text, error) < 0)
+            continue;
+        request_get(&request, request_keys[i], first);
+        require(request_set(&again, request_keys[i], first, error) == 0);
+        request_get(&again, request_keys[i], second);
+        require(text_equal(first, second));
+    }
+    int status = take_setting(&(struct choice){.target = &settings}, text, error) |
+                 onnx_parse_shapes(text, &shapes, error) |
+                 selection_parse(text, &(struct selection){0}, error) |
+                 selection_check_tag(text, error) | accounting_check_job(text, error);
+    json_decref(settings);
+    json_decref(shapes);
+    return status;
+}
+
+static int fuzz_settings(char *text, struct error *error)
+{
+    struct settings settings;
+    (void)text;
+    return settings_read(path, "cpu", &settings, error);
+}
+
+/* Writing a comment again keeps the text before it and the count of its measurements. */
+static int fuzz_comment(char *text, struct error *error)
+{
+    struct comment comment, again = {0};
+    char *written = comment_parse(text, &comment, error) < 0
+                        ? NULL
+                        : comment_format(&comment, COMMENT_BYTES, error);
+    for (size_t i = 0; i < comment.count; i++)
+        json_decref(digest_expand(&comment.entries[i]));
+    if (written && comment.present && !comment.cut_off)
+        require(strlen(written) <= COMMENT_BYTES && text_starts_with(written, comment.before) &&
+                comment_parse(written, &again, error) == 0);
+    int status = written ? 0 : -1;
+    free(written);
+    comment_release(&comment);
+    comment_release(&again);
+    return status;
+}
+
+static int fuzz_safetensors(char *text, struct error *error)
+{
+    struct checkpoint *checkpoint = checkpoint_open(path, error);
+    float values[16];
+    (void)text;
+    for (size_t i = 0; checkpoint && i < checkpoint->tensor_count; i++)
+        if (checkpoint->tensors[i].type != STORED_OTHER)
+            (void)checkpoint_read(
+                &checkpoint->tensors[i], 0,
+                smaller(COUNT_OF(values), array_count(&checkpoint->tensors[i].array)), values,
+                error);
+    int status = checkpoint ? 0 : -1;
+    checkpoint_close(checkpoint);
+    return status;
+}
+
+static int fuzz_npy(char *text, struct error *error)
+{
+    int status = 0;
+    (void)text;
+    for (int integer = 0; integer < 2; integer++) {
+        struct array array;
+        if ((status = npy_read(path, integer, &array, error)) == 0)
+            free(array.data);
+    }
+    return status;
+}
+
+static int fuzz_wav(char *text, struct error *error)
+{
+    struct sound sound;
+    (void)text;
+    if (wav_read(path, 16000, &sound, error) < 0)
+        return -1;
+    free(sound.samples);
+    return 0;
+}
+
+/* Tables, records and sacct's output, all the way to the page. */
+static int fuzz_report(char *text, struct error *error)
+{
+    struct evidence evidence = {0};
+    struct tally tally = {0};
+    json_t *report = NULL;
+    (void)text;
+    bool read =
+        evidence_open(&evidence, error) == 0 && evidence_add_source(&evidence, path, error) == 0;
+    if (read) {
+        FILE *sink = fopen("/dev/null", "w");
+        require(sink && evidence_settle(&evidence, error) == 0 &&
+                tally_make(&tally, &evidence, error) == 0 &&
+                (report = report_create(&tally, &(struct report_options){2, NULL}, error)) &&
+                write_html(sink, report_outline, report, error) == 0 && fclose(sink) == 0);
+    }
+    json_decref(report);
+    tally_release(&tally);
+    evidence_release(&evidence);
+    return read ? 0 : -1;
+}
+
+static int fuzz_logs(char *text, struct error *error)
+{
+    struct finding finding;
+    finding_clear(&finding, "detectron2");
+    while (text)
+        detectron_read_line(strsep(&text, "\n"), &finding);
+    return loadgen_read(path, path, &finding, error);
+}
+
+static int fuzz_study(char *text, struct error *error)
+{
+    json_t *design = design_parse(text, "study", error);
+    int status = design ? 0 : -1;
+    json_decref(design);
+    return status;
+}
+
+static int fuzz_onnx(char *text, struct error *error)
+{
+    struct onnx_facts facts;
+    (void)text;
+    return onnx_inspect(path, &facts, error);
+}
+
+static const struct target {
+    const char *name;
+    int (*run)(char *text, struct error *error);
+} targets[] = {
+    {"options", fuzz_options}, {"settings", fuzz_settings},
+    {"comment", fuzz_comment}, {"safetensors", fuzz_safetensors},
+    {"npy", fuzz_npy},         {"wav", fuzz_wav},
+    {"csv", fuzz_report},      {"records", fuzz_report},
+    {"logs", fuzz_logs},       {"study", fuzz_study},
+    {"onnx", fuzz_onnx},
+};
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    static int file = -1;
+    const struct target *target = targets;
+    struct error error = {0};
+    while (!text_equal(target->name, getenv("FUZZ_TARGET")))
+        require(++target < targets + COUNT_OF(targets));
+    if (file < 0)
+        text_format(path, sizeof path, "/proc/self/fd/%d", file = memfd_create("input", 0));
+    char *text = strndup((const char *)data, size);
+    require(text && ftruncate(file, (off_t)size) == 0 &&
+            pwrite(file, data, size, 0) == (ssize_t)size);
+    require(target->run(text, &error) == 0 || (error.kind != ERROR_NONE && *error.text));
+    free(text);
+    return 0;
+}

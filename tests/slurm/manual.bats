@@ -1,0 +1,50 @@
+#!/usr/bin/env bats
+# Runs the manual's examples as they stand, in the order of each page.
+# shellcheck disable=SC2016
+load ../lib/cluster
+
+export CLUSTER_CONF=FirstJobId=4711
+
+# A page's indented command lines, with their continuations joined.
+examples() {
+    sed -e ':join' -e '/\\$/ { N; s/\\\n *//; b join' -e '}' "$TOP/man/$1.md" | sed -nE 's/^    ((dlbench|srun|sacct) .*)/\1/p'
+}
+
+run_examples() {
+    local lines line
+    mapfile -t lines < <(examples "$1")
+    ((${#lines[@]}))
+    for line in "${lines[@]}"; do
+        echo "$line"
+        user env DLBENCH_ONNXRUNTIME="${DLBENCH_ONNXRUNTIME:-}" bash -o pipefail -c "$line" >/dev/null
+        # Accounting lags behind a short job.
+        [[ $line != srun* ]] || eventually is_over "$(latest)"
+    done
+}
+
+@test "dlbench(1)" {
+    run_examples dlbench.1
+}
+
+@test "spank_dlbench(8)" {
+    run_examples spank_dlbench.8
+}
+
+@test "dlbench-study(5) and dlbench-report(1)" {
+    sed -n '/^    \[study\]/,/^[^ ]/s/^    //p' "$TOP/man/dlbench-study.5.md" | user tee example.ini >/dev/null
+    run_examples dlbench-study.5
+    run_examples dlbench-report.1
+}
+
+@test "dlbench-wrap(1)" {
+    need_python onnx
+    need_onnxruntime
+    user test -r "$DLBENCH_ONNXRUNTIME" || skip 'needs a Python environment that any user can read'
+    (cd "$CLUSTER/home" && "$PYTHON" "$TOP/tests/onnx/models.py" && chmod a+r ./*.onnx)
+    user sh -c 'mkdir logs && echo "300 iters in 120 seconds." >logs/log.txt'
+    run_examples dlbench-wrap.1
+}
+
+@test "dlbench-probe(1)" {
+    run_examples dlbench-probe.1
+}
