@@ -82,18 +82,31 @@ static size_t finishing_time(size_t tiles, size_t blocks, size_t panels, size_t 
     return divide_up(blocks * panels, threads) * task + task / 2;
 }
 
+static size_t best_blocks(size_t tiles, size_t fewest, size_t panels, size_t threads)
+{
+    size_t best = fewest;
+    for (size_t blocks = fewest; blocks <= tiles && blocks * panels <= threads * TASKS_PER_THREAD;
+         blocks++)
+        if (finishing_time(tiles, blocks, panels, threads) <
+            finishing_time(tiles, best, panels, threads))
+            best = blocks;
+    return best;
+}
+
 void convolution_share_out(struct convolution *convolution, size_t most_rows, size_t threads)
 {
+    const size_t ample_tiles = 8; /* for a thread, to pay for reading all the weights */
     size_t tile_rows = convolution->kernels->tile_rows;
     size_t tiles = divide_up(convolution->rows, tile_rows);
     size_t blocks = divide_up(tiles, larger(1, most_rows / tile_rows));
-    /* Splitting the panels comes first: no thread then reads another's weights. */
     size_t groups = threads == 1 || blocks >= threads * TASKS_PER_THREAD ? 1 : convolution->panels;
-    for (size_t more = blocks;
-         threads > 1 && more <= tiles && more * groups <= threads * TASKS_PER_THREAD; more++)
-        if (finishing_time(tiles, more, groups, threads) <
-            finishing_time(tiles, blocks, groups, threads))
-            blocks = more;
+    /* A thread that keeps to its own rows finds its input in its own caches, where the last layer
+     * left it. With few rows, threads split the panels instead, and none reads another's weights.
+     */
+    if (groups > 1 && tiles >= ample_tiles * threads)
+        blocks = smaller(tiles, round_up(blocks, threads));
+    else if (threads > 1)
+        blocks = best_blocks(tiles, blocks, groups, threads);
     convolution->panel_groups = groups;
     convolution->row_blocks = blocks;
     convolution->tasks = blocks * groups;

@@ -32,7 +32,8 @@ LDADD = libcheck.la
 
 # NAME.test is built from NAME.c.
 unit_tests = tests/unit/comment.test tests/unit/formats.test tests/unit/graph.test \
-	tests/unit/kernels.test tests/unit/measure.test tests/unit/placement.test tests/unit/settings.test
+	tests/unit/kernels.test tests/unit/measure.test tests/unit/placement.test tests/unit/settings.test \
+	tests/unit/study.test
 tests_unit_kernels_test_SOURCES = tests/unit/kernels.c tests/unit/sweeps.c tests/unit/sweeps.h \
 	tests/unit/wide.c
 tests_unit_kernels_test_CFLAGS = $(AM_CFLAGS) -Wno-psabi

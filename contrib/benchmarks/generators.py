@@ -71,11 +71,9 @@ def whisper(reference: Any, ours: dict[str, Any]) -> Core:
         ]
 
     def step(x: Tensor, positions: Tensor, mask: Tensor, *memory: Tensor) -> list[Tensor]:
-        x, cache, heard = (
-            x + model.decoder.embed_positions.weight[positions],
-            [],
-            memory[2 * len(layers) :],
-        )
+        x = x + model.decoder.embed_positions.weight[positions]
+        cache: list[Tensor] = []
+        heard = memory[2 * len(layers) :]
         for i, layer in enumerate(layers):
             own, cross, y = layer.self_attn, layer.encoder_attn, layer.self_attn_layer_norm(x)
             for projection in (own.k_proj, own.v_proj):

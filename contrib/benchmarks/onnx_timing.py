@@ -67,9 +67,8 @@ def main() -> None:
             np.save(f"{folder}/{name}.npy", values)
         ratios = [our_rate(model, folder) / their_rate(session, feed) for _ in range(PAIRS)]
     low, median, high = statistics.quantiles(ratios)
-    print(
-        f"dlbench over ONNX Runtime {onnxruntime.__version__} in Python: {median:.3f} (quartiles {low:.3f}, {high:.3f})"
-    )
+    print(f"dlbench over ONNX Runtime {onnxruntime.__version__} in Python:", end=" ")
+    print(f"{median:.3f} (quartiles {low:.3f}, {high:.3f})")
 
 
 if __name__ == "__main__":

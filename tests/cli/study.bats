@@ -80,7 +80,7 @@ measurements() {
     printf '%s\n' 'workloads = resnet50, bert' 'placements = none, compact/bind:0,0' >>quick.ini
     expected=$(study quick.ini --dry-run)
     cp quick.ini plain
-    for change in '1s/^/\xef\xbb\xbf/; s/$/\r/' 's/^[a-z]* =/\U&/; s/study/ Study /' 's/0\.01/0,01/; s/, /;/g' 's/ = /: /; s/$/  # why\n/; s/^/  /' \
+    for change in '1s/^/\xef\xbb\xbf/; s/$/\r/' 's/^[a-z]* =/\U&/; s/study/ Study /' 's/0\.01/0,01/; s/, /;/g; s/ /\xc2\xa0/g' 's/ = /: /; s/$/  # why\n/; s/^/  /' \
         's/= \(.*\)/= "\1"/; s/workloads/workload/'; do
         sed "$change" plain >quick.ini
         is "$(study quick.ini --dry-run)" "$expected"

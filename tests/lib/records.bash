@@ -1,4 +1,5 @@
 # Made-up records, for tests of the report.
+# shellcheck disable=SC2016
 load ../lib/common
 
 # records JQ: one record for each object that the expression gives, from its p (platform), w

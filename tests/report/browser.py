@@ -1,4 +1,7 @@
-"""browser.py PAGE WIDTH EXPRESSION [PICTURE HEIGHT]: prints what a JavaScript expression gives in Chromium."""
+"""browser.py PAGE WIDTH EXPRESSION [PICTURE HEIGHT]
+
+Prints what a JavaScript expression gives in Chromium, and may save a picture of the page.
+"""
 
 import base64
 import itertools
@@ -11,17 +14,12 @@ from pathlib import Path
 
 
 class Browser:
-    """Speaks the DevTools protocol over the two pipes that Chromium expects as descriptors 3 and 4."""
+    """Speaks the DevTools protocol over the pipes that Chromium expects at 3 and 4."""
 
     def __init__(self, profile):
         orders, self.orders = os.pipe()
-        answers, theirs = os.pipe()
-        self.answers, self.numbers, self.session, self.events = (
-            open(answers, "rb", 0),
-            itertools.count(1),
-            {},
-            [],
-        )  # noqa: SIM115
+        self.answers, theirs = os.pipe()
+        self.numbers, self.session, self.events = itertools.count(1), {}, []
         start = 'exec chromium "$@" 3<&0 4>&1 </dev/null >/dev/null 2>&1'
         options = [
             "--headless",
@@ -38,7 +36,7 @@ class Browser:
 
     def receive(self):
         while b"\0" not in self.pending:
-            self.pending += self.answers.read(1 << 20) or sys.exit("Chromium has ended")
+            self.pending += os.read(self.answers, 1 << 20) or sys.exit("Chromium has ended")
         message, self.pending = self.pending.split(b"\0", 1)
         return json.loads(message)
 

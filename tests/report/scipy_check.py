@@ -189,7 +189,7 @@ def coverage():
         ]
         found = np.mean([cell["variance"]["mostly"] == mostly for cell in ours["cells"]])
         print(
-            f"{jobs_on_nodes}: cells {shares[0]:.1%}, ratios {shares[1]:.1%}, mostly {mostly} {found:.0%}"
+            f"{jobs_on_nodes}: cells {shares[0]:.1%}, ratios {shares[1]:.1%}, {mostly} {found:.0%}"
         )
         assert all(0.93 <= share <= 0.98 for share in shares) and found > 0.7
 

@@ -1,5 +1,6 @@
 #include "tests/unit/check.h"
 
+#include "runner/measure/distance.h"
 #include "runner/measure/platform.h"
 #include "runner/measure/summary.h"
 #include "runner/measure/total.h"
@@ -80,12 +81,53 @@ TEST(cpu_names_are_short)
     }
 }
 
+/* This synthetic machine numbers its CPUs in order, so a division tells what two of them share. */
+static enum distance shared_by(unsigned a, unsigned b)
+{
+    static const unsigned cpus_in[DISTANCE_MACHINE] = {2, 8, 16, 32};
+    enum distance distance = DISTANCE_CORE;
+    while (distance < DISTANCE_MACHINE && a / cpus_in[distance] != b / cpus_in[distance])
+        distance++;
+    return distance;
+}
+
+TEST(two_sides_are_found_at_each_distance_that_a_mask_has)
+{
+    struct topology *topology = topology_create("pack:2 numa:2 l3:2 core:4 pu:2", false, &fault);
+    hwloc_bitmap_t mask = hwloc_bitmap_alloc();
+    made(topology);
+    for (int round = 0; round < 200; round++) {
+        bool possible[DISTANCE_COUNT] = {false};
+        unsigned first[64], second[64];
+        hwloc_bitmap_zero(mask);
+        for (size_t i = pick(1, round % 2 ? 6 : 80); i > 0; i--)
+            hwloc_bitmap_set(mask, (unsigned)pick(0, 63));
+        for_each_bit (a, mask)
+            for_each_bit (b, mask)
+                possible[shared_by((unsigned)a, (unsigned)b)] |= a != b;
+        for (enum distance distance = 0; distance < DISTANCE_COUNT; distance++) {
+            size_t count = distance_find(topology, mask, distance, pick(1, 8),
+                                         (unsigned *const[]){first, second});
+            holds((count > 0) == possible[distance]);
+            for (size_t i = 0; i < count * count; i++) {
+                unsigned a = first[i / count], b = second[i % count];
+                holds(a != b && hwloc_bitmap_isset(mask, a) && hwloc_bitmap_isset(mask, b));
+                holds(shared_by(a, b) == distance ||
+                      (distance == DISTANCE_CORE && i / count != i % count));
+            }
+        }
+    }
+    hwloc_bitmap_free(mask);
+    topology_destroy(topology);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_summary_agrees_with_scipy),
         cmocka_unit_test(percentiles_are_ranks_and_their_bound_needs_64_queries),
         cmocka_unit_test(tasks_are_summed_only_when_their_windows_overlap),
+        cmocka_unit_test(two_sides_are_found_at_each_distance_that_a_mask_has),
         cmocka_unit_test(cpu_names_are_short),
     };
     return RUN_TESTS(tests);

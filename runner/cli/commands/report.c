@@ -5,7 +5,6 @@
 #include "runner/study/analysis/report.h"
 #include "runner/study/layout/formats.h"
 #include "spank/util/file.h"
-#include "spank/util/numbers.h"
 #include "spank/util/text.h"
 
 #include <stdint.h>
@@ -172,15 +171,26 @@ static int answer(const struct question *question, const char *const *sources, s
     return status;
 }
 
-/* As `report --output results.csv results.csv` would. */
-static int check_output(const char *output, const char *const *sources, size_t count,
-                        struct error *error)
+static int ask(const struct question *question, const char *const *sources, size_t count,
+               struct error *error)
 {
-    for (size_t i = 0; output && i < count; i++)
-        if (sources[i] && file_is_same(output, sources[i]))
+    char root[PATH_MAX];
+    for (size_t i = 0; question->output && i <= count; i++) {
+        const char *source = i < count ? sources[i] : question->baseline;
+        if (source && file_is_same(question->output, source))
             return refuse(error, "--output would overwrite the input %s; choose another name",
-                          sources[i]);
-    return 0;
+                          source);
+    }
+    if (count)
+        return answer(question, sources, count, error);
+    if (question->baseline)
+        return refuse(error, "name the new results too, as in: dlbench report --baseline OLD NEW");
+    if (journal_root(root, error) < 0)
+        return -1;
+    if (!file_is_folder(root))
+        return refuse(error, "there is no journal in %s yet; measure something, or name a source",
+                      root);
+    return answer(question, (const char *const[]){root}, 1, error);
 }
 
 int command_report(int count, char **words, struct error *error)
@@ -218,17 +228,10 @@ int command_report(int count, char **words, struct error *error)
                                 "[SOURCE...]",
                                 0,
                                 SIZE_MAX};
-    char root[PATH_MAX];
-    int first = options_parse(&usage, count, words, error), status = -1;
-    const char *const *sources = first >= 0 && first < count ? (const char *const *)words + first
-                                                             : (const char *const[]){root};
-    size_t given = first < 0 ? 0 : (size_t)(count - first);
-    if (first >= 0 && !given && question.baseline)
-        refuse(error, "name the new results too, as in: dlbench report --baseline OLD NEW");
-    else if (first >= 0 && (given || journal_root(root, error) == 0) &&
-             check_output(question.output, sources, given, error) == 0 &&
-             check_output(question.output, &question.baseline, 1, error) == 0)
-        status = answer(&question, sources, larger(1, given), error);
+    int first = options_parse(&usage, count, words, error);
+    int status = first < 0 ? -1
+                           : ask(&question, (const char *const *)words + first,
+                                 (size_t)(count - first), error);
     json_decref(question.mix);
     return status;
 }

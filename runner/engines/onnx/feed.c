@@ -116,7 +116,7 @@ static int take_given(struct builder *builder, struct port *port, size_t input_c
     const json_t *listed = json_object_get(builder->options->shapes, port->name);
     const char *source = builder->options->input;
     char path[PATH_MAX];
-    size_t sizes[ARRAY_AXES];
+    size_t sizes[ARRAY_AXES] = {0};
     for (size_t axis = 0; axis <= port->rank; axis++)
         if (json_object_set_new_nocheck(
                 builder->used, axis ? port->size_names[axis - 1] : port->name, json_true()) < 0)

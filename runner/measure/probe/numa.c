@@ -262,9 +262,8 @@ int probe_numa(struct probe *probe, struct error *error)
     struct store stores[MOST_NODES] = {0};
     size_t whole = probe->bytes;
     /* One node's cores have only their part of the caches to defeat. */
-    probe->bytes =
-        larger(1 << 20, whole / (size_t)hwloc_get_nbobjs_by_type(probe->placing->topology->hwloc,
-                                                                 HWLOC_OBJ_NUMANODE));
+    int nodes = hwloc_get_nbobjs_by_type(probe->placing->topology->hwloc, HWLOC_OBJ_NUMANODE);
+    probe->bytes = larger(1 << 20, nodes > 1 ? whole / (size_t)nodes : whole);
     int status = list_nodes(&matrix, error) < 0 ? -1 : measure(&matrix, stores, error);
     probe->bytes = whole;
     for (size_t i = 0; i < matrix.count; i++)

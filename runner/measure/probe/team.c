@@ -124,12 +124,15 @@ static int take_part(void *context, size_t member, struct error *error)
 
 int team_run(struct worker *workers, size_t count, double seconds, struct error *error)
 {
+    const size_t rounds = seconds < 0.03 ? 1 : ROUNDS;
     double *rates = calloc(count, sizeof *rates), best = -1;
     struct crew *crew = rates ? crew_create(count, error) : NULL;
     int status = crew ? 0 : rates ? -1 : fail_memory(error);
-    for (size_t i = 0; status == 0 && i < ROUNDS; i++) {
-        struct round round = {
-            .workers = workers, .rates = rates, .count = count, .seconds = seconds / ROUNDS};
+    for (size_t i = 0; status == 0 && i < rounds; i++) {
+        struct round round = {.workers = workers,
+                              .rates = rates,
+                              .count = count,
+                              .seconds = seconds / (double)rounds};
         double sum = 0;
         crew_start(crew, take_part, &round);
         while (!crew_wait(crew, 1))

@@ -30,7 +30,8 @@ void chase_link(char *data, size_t bytes);
 
 /* The caller frees the workers. NULL without memory. */
 struct worker *team_create(size_t count);
-/* The best of three rounds, which take `seconds` together; each worker goes on until all are done.
+/* The best of up to three rounds, which take `seconds` together; each worker goes on until all are
+ * done.
  */
 int team_run(struct worker *workers, size_t count, double seconds, struct error *error);
 double team_rate(const struct worker *workers, size_t count);

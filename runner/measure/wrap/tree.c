@@ -166,8 +166,8 @@ static json_t *list_workers(const struct tree *tree, hwloc_bitmap_t cpus)
     long most = 0;
     for (size_t i = 0; i < tree->count; i++)
         most = tree->threads[i].ticks > most ? tree->threads[i].ticks : most;
-    for (const struct thread *thread = tree->threads; thread < tree->threads + tree->count;
-         thread++) {
+    for (size_t i = 0; i < tree->count; i++) {
+        const struct thread *thread = &tree->threads[i];
         if (!thread->mask || 4 * thread->ticks < most)
             continue;
         if (hwloc_bitmap_or(cpus, cpus, thread->mask) < 0)

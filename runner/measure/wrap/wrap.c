@@ -136,7 +136,7 @@ static void find_result(struct wrap *wrap, const struct child *child)
 static void name_after(char *name, size_t size, char *const *words)
 {
     const char *chosen = words[0];
-    for (char *const *word = words; *word && chosen == words[0]; word++)
+    for (char *const *word = words + 1; *word && chosen == words[0]; word++)
         if (!strchr(*word, ' ') && (text_ends_with(*word, ".py") || text_ends_with(*word, ".sh")))
             chosen = *word;
     chosen = strrchr(chosen, '/') ? strrchr(chosen, '/') + 1 : chosen;

@@ -32,6 +32,14 @@ static char *unquoted(char *text)
     return text + 1;
 }
 
+/* Text pasted from a page has no-break spaces. */
+static char *with_plain_spaces(char *text)
+{
+    for (char *space = text; (space = strstr(space, "\xc2\xa0"));)
+        space[0] = space[1] = ' ';
+    return text;
+}
+
 static char *without_comment(char *text)
 {
     char *next = text;
@@ -89,7 +97,7 @@ static int read_values(const struct key *key, char *text, json_t *list, struct e
 {
     if (key->form == FORM_WORDS)
         return shell_split(text, list, error);
-    text = unquoted(key->form == FORM_VERBATIM ? text : without_comment(text));
+    text = unquoted(key->form == FORM_VERBATIM ? text : without_comment(with_plain_spaces(text)));
     if (key->form != FORM_LIST)
         return *text ? add_value(key, text, list, error) : 0;
     for (char *item; (item = next_item(&text));)
@@ -107,7 +115,7 @@ static int set_key(struct parser *parser, char *line, struct error *error)
                             : "'%.40s' is not KEY = VALUE; put # before a comment or a title",
                       line);
     *value++ = '\0';
-    const struct key *key = key_find(text_trim(line), parser->kind, error);
+    const struct key *key = key_find(text_trim(with_plain_spaces(line)), parser->kind, error);
     if (!key)
         return -1;
     if (json_object_get(parser->section, key->name))

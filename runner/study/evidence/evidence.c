@@ -104,8 +104,8 @@ int evidence_note(struct evidence *evidence, const char *note, struct error *err
 static const char *only_version(const struct evidence *evidence)
 {
     const char *version = NULL;
-    for (const struct observation *at = evidence->observations;
-         at < evidence->observations + evidence->count; at++) {
+    for (size_t i = 0; i < evidence->count; i++) {
+        const struct observation *at = &evidence->observations[i];
         if (*at->comment_key || !text_equal(at->terms[TERM_ENGINE], "native"))
             continue;
         if (version && version != at->terms[TERM_VERSION])

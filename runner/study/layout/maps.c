@@ -102,7 +102,7 @@ void draw_ranks(FILE *page, const json_t *report)
                         text_equal(json_text_at(item, "verdict"), "too close to call") ? " ≈" : "");
         }
     }
-    print_map(page, "Rank, and ratio to the best (≈ too close to call)", false);
+    print_map(page, "Rank and ratio (≈ too close to call)", false);
 }
 
 void draw_similarity(FILE *page, const json_t *report)
