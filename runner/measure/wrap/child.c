@@ -117,7 +117,7 @@ static bool reached_child(const struct supervisor *supervisor, const struct sign
 
 static int supervise(struct supervisor *supervisor, struct error *error)
 {
-    const double batching = 0.02; /* between reads of a chatty child's output */
+    const double batching = 0.05; /* between reads of a chatty child's output */
     struct child *child = supervisor->child;
     double look = 0, read_from = 0;
     while (!supervisor->ended) {

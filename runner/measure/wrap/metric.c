@@ -3,6 +3,7 @@
 #include "runner/formats/csv.h"
 #include "spank/util/text.h"
 
+#include <math.h>
 #include <string.h>
 
 #define DIGITS "0123456789"
@@ -30,12 +31,12 @@ int metric_compile(regex_t *pattern, const char *text, struct error *error)
                   cause);
 }
 
-bool metric_find(const regex_t *pattern, const char *line, double *figure)
+double metric_find(const regex_t *pattern, const char *line)
 {
     regmatch_t parts[2];
     char number[64];
     if (regexec(pattern, line, 2, parts, 0) != 0)
-        return false;
+        return NAN;
     bool grouped = parts[1].rm_so >= 0;
     const char *start = line + parts[grouped].rm_so;
     text_format(number, sizeof number, "%.*s",
@@ -46,6 +47,5 @@ bool metric_find(const regex_t *pattern, const char *line, double *figure)
     *end = '\0';
     while (first > number && strchr("-.", first[-1]))
         first--;
-    *figure = csv_number(first, csv_decimal_mark(first) == ',' ? ',' : '.');
-    return true;
+    return csv_number(first, csv_decimal_mark(first) == ',' ? ',' : '.');
 }

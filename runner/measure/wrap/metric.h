@@ -5,12 +5,11 @@
 #include "spank/util/error.h"
 
 #include <regex.h>
-#include <stdbool.h>
 
 /* An extended regular expression, in which \d is a digit. Free it with regfree. */
 int metric_compile(regex_t *pattern, const char *text, struct error *error);
-/* Whether the line matches. The figure is the first number from the first group on, or without a
- * group from the match on; NAN if there is none. */
-bool metric_find(const regex_t *pattern, const char *line, double *figure);
+/* The first number in the first group, or without a group from the match on; NAN if there is none.
+ */
+double metric_find(const regex_t *pattern, const char *line);
 
 #endif

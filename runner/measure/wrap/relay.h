@@ -7,9 +7,11 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+enum { RELAY_LINE_BYTES = 8192 };
+
 struct relay {
     int from, inlet, to; /* the child writes to the inlet; the first two are -1 once closed */
-    char line[8192];     /* the end of a longer one is lost to the reader only */
+    char line[RELAY_LINE_BYTES]; /* the end of a longer one is lost to the reader only */
     size_t length;
     void (*read_line)(void *context, const char *line);
     void *context;

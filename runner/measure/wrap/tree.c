@@ -19,7 +19,7 @@ enum { USER_TICKS = 14, SYSTEM_TICKS = 15, RESIDENT_PAGES = 24, PROCESSOR = 39 }
 enum { SUSTAINED = 3, MOST_THREADS = 1 << 14, MOST_LISTED = 1024 };
 
 /* Threads are read, and pages counted, each for this share of the time at most. */
-static const double budget = 0.003, shortest_pause = 0.1;
+static const double budget = 0.002, shortest_pause = 0.1;
 
 struct thread {
     pid_t id;

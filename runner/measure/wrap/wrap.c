@@ -1,6 +1,7 @@
 #include "runner/measure/wrap/wrap.h"
 
 #include "runner/measure/wrap/metric.h"
+#include "runner/measure/wrap/relay.h"
 #include "runner/measure/wrap/tree.h"
 #include "runner/record/foreign.h"
 #include "runner/record/record.h"
@@ -22,6 +23,7 @@ struct wrap {
     const struct wrap_options *options;
     struct tree *tree;
     regex_t pattern;
+    char last_match[RELAY_LINE_BYTES];
     struct finding finding;
     char summary[PATH_MAX];
     struct timespec summary_time; /* before the run */
@@ -40,11 +42,10 @@ static double seconds_in(const char *unit)
 static void read_line(void *context, const char *line)
 {
     struct wrap *wrap = context;
-    double figure, scale = seconds_in(wrap->options->unit);
     if (!wrap->options->metric)
         detectron_read_line(line, &wrap->finding);
-    else if (metric_find(&wrap->pattern, line, &figure))
-        wrap->finding.figures[FOUND_THROUGHPUT] = scale > 0 ? 1 / (figure * scale) : figure;
+    else if (regexec(&wrap->pattern, line, 0, NULL, 0) == 0) /* finding groups costs far more */
+        text_format(wrap->last_match, sizeof wrap->last_match, "%s", line);
 }
 
 static double watch(void *context)
@@ -107,7 +108,11 @@ static void find_result(struct wrap *wrap, const struct child *child)
         finding->figures[FOUND_SAMPLES] = (double)options->samples;
         finding->figures[FOUND_SECONDS] = wrap->end - wrap->start;
         finding->figures[FOUND_THROUGHPUT] = (double)options->samples / (wrap->end - wrap->start);
-    } else if (!options->metric) {
+    } else if (options->metric) {
+        double figure = metric_find(&wrap->pattern, wrap->last_match),
+               scale = seconds_in(options->unit);
+        finding->figures[FOUND_THROUGHPUT] = scale > 0 ? 1 / (figure * scale) : figure;
+    } else {
         read_loadgen(wrap);
     }
     if (child->absent)
