@@ -42,9 +42,10 @@ INLINE void finish_tile(const struct product *product, size_t first_row,
                         vector sums[TILE_ROWS][TILE_VECTORS], int rows, int vectors)
 {
     const size_t last = product->columns - (size_t)(vectors - 1) * LANES;
-    if (last == LANES && !product->accumulate && !product->epilogue.addend)
+    const bool whole = vectors == TILE_VECTORS && last == LANES;
+    if (whole && !product->accumulate && !product->epilogue.addend)
         store_tile(product, first_row, sums, rows, vectors, LANES, false);
-    else if (last == LANES && rows == TILE_ROWS)
+    else if (whole && rows == TILE_ROWS)
         store_tile(product, first_row, sums, rows, vectors, LANES, true);
     else
         store_tile(product, first_row, sums, rows, vectors, last, true);

@@ -3,7 +3,7 @@
 load ../lib/common
 
 setup_file() {
-    local cc=(aarch64-linux-gnu-gcc -std=c11 -O2 -Wall -Wextra -Werror -D_GNU_SOURCE -I "$TOP") bits builds=()
+    local cc=(aarch64-linux-gnu-gcc -std=c11 -O1 -Wall -Wextra -Werror -D_GNU_SOURCE -I "$TOP") bits builds=()
     command -v "${cc[0]}" >/dev/null && command -v qemu-aarch64 >/dev/null || return 0
     cd "$BATS_FILE_TMPDIR" || return
     for bits in 256 512; do

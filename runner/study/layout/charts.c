@@ -178,6 +178,10 @@ static void draw_strips(FILE *page, const json_t *report, size_t first, size_t e
     double reach = 0.01;
     for (size_t i = first; i < end; i++) {
         const json_t *cell = json_array_get(cells, i), *points = json_at(cell, "points");
+        double widest =
+            json_figure_at(cell, "interval95.high") / json_figure_at(cell, "throughput") - 1;
+        if (json_figure_at(cell, "interval95.low") > 0)
+            reach = fmax(reach, fmin(1, ceil(105 * widest) / 100));
         for (size_t j = 0; j < json_array_size(points); j++)
             reach = fmax(reach, ceil(105 * fabs(json_number_value(json_array_get(points, j)) /
                                                     json_figure_at(cell, "throughput") -

@@ -15,9 +15,12 @@
     {TEXT("workload", "workload"), TEXT("platform", "platform"), TEXT("source", "source"), TEXT("reason", "reason")}}
 
 #define MACHINE \
-    {"Limits", "Peaks are in FP32, and bandwidth is that of reading memory.", "limits", NULL, DRAWING_NONE, \
+    {"Limits", "Peaks are in FP32, and bandwidth is that of reading memory.", "limits", NULL, DRAWING_ROOFLINES, \
      {TEXT("platform", "platform"), COLUMN("GFLOP/s, one core", "probe.peak.one_gflops", FIGURE), COLUMN("cores", "probe.peak.cores", COUNT), \
       COLUMN("GFLOP/s, all", "probe.peak.all_gflops", FIGURE), COLUMN("GB/s", "read_gbs", FIGURE)}}, \
+    {NULL, "FLOPs are those executed. Bytes are modelled: the weights, and the activations that exceed the L2 caches.", "limits", "workloads", DRAWING_NONE, \
+     {CELL(""), COLUMN("FLOP/byte", "flops_per_byte", FIGURE), COLUMN("GFLOP/s", "gflops", FIGURE), COLUMN("roof", "roof_gflops", FIGURE), \
+      COLUMN("of the roof", "percent_of_roof", PERCENT), TEXT("limited by", "limit")}}, \
     {NULL, NULL, "limits", "probe.bandwidth", DRAWING_NONE, \
      {TEXT("platform", "^platform"), COLUMN("threads", "threads", COUNT), COLUMN("read GB/s", "read_gbs", FIGURE), COLUMN("add GB/s", "add_gbs", FIGURE)}}, \
     {NULL, NULL, "limits", "probe.latency", DRAWING_NONE, \
@@ -37,7 +40,7 @@
     {"Interference", "A slowdown is the extra time for a sample beside the partner. Combined throughput is over that of running the two in turn, each on its share.", \
      "interference", "sides", DRAWING_INTERFERENCE, \
      {TEXT("platform", "^platform"), TEXT("sharing", "^sharing"), TEXT("workload", "workload"), TEXT("beside", "partner"), TEXT("CPUs", "cpus"), \
-      COLUMN("alone", "alone", FIGURE), COLUMN("slowdown", "slowdown_percent", PERCENT), NEEDED("95% interval", "slowdown_interval95", INTERVAL), \
+      COLUMN("alone", "alone", FIGURE), COLUMN("slowdown", "slowdown_percent", PERCENT), NEEDED("95% interval, %", "slowdown_interval95", INTERVAL), \
       COLUMN("combined", "^combined", RATIO), COLUMN("bound", "^bound_percent", PERCENT), TEXT("place them", "^advice")}}
 
 const struct section report_outline[] = {
@@ -64,7 +67,7 @@ const struct section report_outline[] = {
      {TEXT("platform", "platform"), NEEDED("median CV", "median_cv_percent", PERCENT), COLUMN("maximum CV", "max_cv_percent", PERCENT), TEXT("in", "max_in")}},
     {NULL, "Between platforms, which is a difference and not noise:", "variability.between_platforms", NULL, DRAWING_NONE,
      {TEXT("workload", "workload"), COLUMN("platforms", "platforms", COUNT), NEEDED("CV", "cv_percent", PERCENT)}},
-    {"Cells", "The last column is how many more jobs, or nodes where there are several, reach the wanted precision.", "cells", NULL, DRAWING_REPEATS,
+    {"Cells", "In the table, the last column is how many more jobs, or nodes where there are several, reach the wanted precision.", "cells", NULL, DRAWING_REPEATS,
      {CELL(""), COLUMN("throughput", "throughput", FIGURE), COLUMN("median", "median", FIGURE), NEEDED("95% interval", "interval95", INTERVAL),
       COLUMN("CV", "cv_percent", PERCENT), COLUMN("jobs", "jobs", COUNT), COLUMN("nodes", "nodes", COUNT), TEXT("varies by", "variance.mostly"),
       TEXT("tags", "tags"), COLUMN("more", "more_needed", COUNT)}},
@@ -74,9 +77,6 @@ const struct section report_outline[] = {
      {CELL(""), COLUMN("throughput", "throughput", FIGURE), COLUMN("default", "default", FIGURE), COMPARISON}},
     {"Placements", "As observed in one run of each.", "placements", NULL, DRAWING_PLACEMENTS,
      {TEXT("platform", "platform"), TEXT("policy", "policy"), TEXT("CPUs", "cpus"), TEXT("memory", "memory_policy"), TEXT("pages on nodes", "pages_on")}},
-    {"Rooflines", "FLOPs are those executed. Bytes are modelled: the weights, and the activations that exceed the L2 caches.", "limits", "workloads", DRAWING_ROOFLINES,
-     {CELL(""), COLUMN("FLOP/byte", "flops_per_byte", FIGURE), COLUMN("GFLOP/s", "gflops", FIGURE), COLUMN("roof", "roof_gflops", FIGURE),
-      COLUMN("of the roof", "percent_of_roof", PERCENT), TEXT("limited by", "limit")}},
     MACHINE,
     INTERFERENCE,
     LEFT_OUT,
