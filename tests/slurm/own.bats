@@ -33,7 +33,8 @@ hub.hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx", local_dir=sys.
 
 @test "a LoadGen harness ends with LoadGen's own figure" {
     need_python mlperf_loadgen numpy
-    job dlbench wrap --json -- sh -c 'mkdir logs && cd logs && exec "$@"' sh "$PYTHON" "$TOP/contrib/examples/loadgen_harness.py"
+    # One BLAS thread, as two that spin for each other crawl on a busy machine.
+    job dlbench wrap --json -- sh -c 'mkdir logs && cd logs && OPENBLAS_NUM_THREADS=1 exec "$@"' sh "$PYTHON" "$TOP/contrib/examples/loadgen_harness.py"
     accounted wrap loadgen_harness
     holds "$RECORD" ".result.throughput == $(sed -n 's/^Samples per second: //p' "$CLUSTER/home/logs/mlperf_log_summary.txt")"
 }
