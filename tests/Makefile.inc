@@ -12,7 +12,8 @@ system_tests = tests/slurm/jobs.bats tests/slurm/plugin.bats tests/slurm/site.ba
 	tests/slurm/faults.bats tests/slurm/manual.bats tests/report/report.bats \
 	tests/fuzz/sanitizers.bats
 EXTRA_DIST += $(command_tests) $(system_tests) tests/lib tests/numa/scenarios tests/cross/main.c \
-	tests/cli/devices.xml tests/compat tests/fuzz/fuzz.c tests/threads/pool.c tests/reference/fixtures \
+	tests/cli/devices.xml tests/fuzz/fuzz.c tests/threads/pool.c tests/reference/fixtures \
+	$(wildcard $(srcdir)/tests/compat/*.jsonl $(srcdir)/tests/compat/*.sacct) \
 	$(wildcard $(srcdir)/tests/*/*.py $(srcdir)/tests/reference/networks/*.py)
 
 TESTS = $(unit_tests) $(command_tests)
