@@ -5,7 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { BLOCK_QUERIES = 48, LINE_FLOATS = 16 };
+enum { BLOCK_QUERIES = 48 };
 
 /* Hides a key, yet stays finite, so that a wholly hidden row is still a distribution. */
 static const float hidden = -1e30F;

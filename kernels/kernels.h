@@ -7,6 +7,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+enum { LINE_FLOATS = 16 }; /* in a cache line */
+
 enum activation {
     ACTIVATION_NONE,
     ACTIVATION_RELU,

@@ -14,8 +14,6 @@
 #include <math.h>
 #include <string.h>
 
-enum { LINE_FLOATS = 16 };
-
 struct tile {
     size_t sample, y, x; /* of its first output pixel */
     size_t slice;        /* counting the padding */

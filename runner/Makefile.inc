@@ -43,6 +43,7 @@ librunner_la_SOURCES = \
 	runner/engines/onnx/feed.c runner/engines/onnx/feed.h \
 	runner/engines/onnx/library.c runner/engines/onnx/library.h \
 	runner/engines/onnx/onnx.c runner/engines/onnx/onnx.h \
+	runner/engines/onnx/port.c runner/engines/onnx/port.h \
 	runner/formats/byte_pairs.c runner/formats/byte_pairs.h \
 	runner/formats/csv.c runner/formats/csv.h \
 	runner/formats/folder.c runner/formats/folder.h \
@@ -73,6 +74,7 @@ librunner_la_SOURCES = \
 	runner/graph/operations/filter.c runner/graph/operations/filter.h \
 	runner/graph/operations/filter_weights.c \
 	runner/graph/operations/group_norm.c \
+	runner/graph/operations/keypoints.c \
 	runner/graph/operations/layout.c \
 	runner/graph/operations/mel.c \
 	runner/graph/operations/norm.c \
@@ -99,6 +101,7 @@ librunner_la_SOURCES = \
 	runner/measure/crew.c runner/measure/crew.h \
 	runner/measure/distance.c runner/measure/distance.h \
 	runner/measure/latencies.c runner/measure/latencies.h \
+	runner/measure/layout.c runner/measure/layout.h \
 	runner/measure/memory.c runner/measure/memory.h \
 	runner/measure/observed.c runner/measure/observed.h \
 	runner/measure/placing.c runner/measure/placing.h \
@@ -135,6 +138,8 @@ librunner_la_SOURCES = \
 	runner/record/meeting.c runner/record/meeting.h \
 	runner/record/publish.c runner/record/publish.h \
 	runner/record/record.c runner/record/record.h \
+	runner/record/search.c runner/record/search.h \
+	runner/record/sync.c \
 	runner/site/audit.c runner/site/audit.h \
 	runner/site/checkup.c runner/site/checkup.h \
 	runner/site/checkup_submit.c \
@@ -142,7 +147,9 @@ librunner_la_SOURCES = \
 	runner/site/slow_nodes.c runner/site/slow_nodes.h \
 	runner/study/analysis/baseline.c \
 	runner/study/analysis/cells.c \
+	runner/study/analysis/engines.c \
 	runner/study/analysis/limits.c \
+	runner/study/analysis/mix.c \
 	runner/study/analysis/prose.c \
 	runner/study/analysis/ranking.c \
 	runner/study/analysis/report.c runner/study/analysis/report.h \

@@ -4,8 +4,8 @@ BATS_LOG_DRIVER = $(TEST_LOG_DRIVER)
 BATS_LOG_COMPILER = $(top_srcdir)/tests/lib/run-bats
 AM_TESTS_ENVIRONMENT = DLBENCH_BUILD='$(abs_top_builddir)'; export DLBENCH_BUILD;
 
-command_tests = tests/cli/audit.bats tests/cli/import.bats tests/cli/infer.bats tests/cli/plan.bats \
-	tests/cli/probe.bats tests/cli/report.bats tests/cli/run.bats tests/cli/study.bats \
+command_tests = tests/cli/audit.bats tests/cli/import.bats tests/cli/infer.bats tests/cli/limits.bats \
+	tests/cli/plan.bats tests/cli/probe.bats tests/cli/report.bats tests/cli/run.bats tests/cli/study.bats \
 	tests/cli/wrap.bats tests/compat/released.bats tests/onnx/onnx.bats
 system_tests = tests/slurm/jobs.bats tests/slurm/plugin.bats tests/slurm/site.bats \
 	tests/slurm/own.bats tests/slurm/study.bats tests/numa/guest.bats tests/cross/arm.bats \

@@ -47,7 +47,7 @@ INLINE void convolve_line(vector *sums, const float *const *line, size_t channel
 /* The lines that no earlier strip has read come from memory, and so does the output. */
 INLINE void fetch_next_strip(const struct strip *strip, size_t channel, int stride)
 {
-    const size_t line = 64 / sizeof(float), floats = STRIP_PIXELS * strip->channels;
+    const size_t line = LINE_FLOATS, floats = STRIP_PIXELS * strip->channels;
     for (size_t at = channel * STRIP_PIXELS; at < (channel + LANES) * STRIP_PIXELS; at += line) {
         __builtin_prefetch(strip->output + floats + at, 1, 2);
         for (int y = 3 - stride; y < 3; y++)

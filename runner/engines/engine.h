@@ -22,7 +22,7 @@ struct layout {
 struct subject {
     const struct engine *engine;
     const char *name;
-    const char *unit;     /* of throughput */
+
     size_t batch;         /* samples in a query */
     size_t tokens;        /* that it generates for a sample, or 0 */
     double latency_bound; /* its usual one for the Server scenario, or 0 */

@@ -273,7 +273,7 @@ struct subject *native_create(const struct workload *workload, const struct mode
     }
     native->subject = (struct subject){.engine = &engine,
                                        .name = workload->name,
-                                       .unit = workload->network->unit,
+
                                        .batch = options->batch};
     native->layout = *layout;
     if (build(native, workload, options, kernels, error) < 0) {

@@ -49,12 +49,11 @@ json_t *json_known(const char *text)
 
 json_t *json_format(const char *format, ...)
 {
-    char *text;
     va_list arguments;
     va_start(arguments, format);
-    int length = vasprintf(&text, format, arguments);
+    char *text = text_create_list(format, arguments);
     va_end(arguments);
-    return length < 0 ? NULL : json_take_text(text);
+    return json_take_text(text);
 }
 
 json_t *json_count(long long count)
@@ -129,18 +128,18 @@ json_t *json_merge(json_t *object, json_t *more)
     return NULL;
 }
 
-json_t *json_sorted(const json_t *array, int (*compare)(const void *a, const void *b))
+json_t *json_sorted(json_t *array, int (*compare)(const void *a, const void *b))
 {
     size_t count = json_array_size(array);
-    json_t **items = calloc(count + 1, sizeof(json_t *));
-    if (!items)
-        return NULL;
-    for (size_t i = 0; i < count; i++)
+    json_t **items = array ? calloc(count + 1, sizeof(json_t *)) : NULL;
+    json_t *sorted = items ? json_array() : NULL;
+    for (size_t i = 0; items && i < count; i++)
         items[i] = json_array_get(array, i);
-    qsort(items, count, sizeof(json_t *), compare);
-    json_t *sorted = array ? json_array() : NULL;
-    for (size_t i = 0; i < count; i++)
+    if (items)
+        qsort(items, count, sizeof(json_t *), compare);
+    for (size_t i = 0; sorted && i < count; i++)
         sorted = json_grow(sorted, json_incref(items[i]));
     free(items);
+    json_decref(array);
     return sorted;
 }

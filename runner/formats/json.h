@@ -37,7 +37,7 @@ int json_push(json_t *array, json_t *value, struct error *error);
 json_t *json_grow(json_t *array, json_t *value);
 /* The same for an object, which gets the keys of `more`. */
 json_t *json_merge(json_t *object, json_t *more);
-/* A new array; `compare` gets pointers to json_t pointers. */
-json_t *json_sorted(const json_t *array, int (*compare)(const void *a, const void *b));
+/* Takes over an array, or NULL, and gives a sorted one; `compare` gets pointers to its items. */
+json_t *json_sorted(json_t *array, int (*compare)(const void *a, const void *b));
 
 #endif

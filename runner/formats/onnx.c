@@ -172,8 +172,7 @@ static void add_node(struct inspector *inspector, struct bytes node, int depth)
                 mentions(field.inner, "uantize") || mentions(field.inner, "QLinear") ||
                 mentions(field.inner, "Integer") || mentions(field.inner, "QGemm");
         }
-        while (field.number == NODE_ATTRIBUTE && depth < DEEPEST_GRAPH &&
-               take_field(inspector, &field.inner, &part))
+        while (field.number == NODE_ATTRIBUTE && take_field(inspector, &field.inner, &part))
             if (part.number == ATTRIBUTE_GRAPH)
                 add_graph(inspector, part.inner, depth + 1);
     }
@@ -181,6 +180,11 @@ static void add_node(struct inspector *inspector, struct bytes node, int depth)
 
 static void add_graph(struct inspector *inspector, struct bytes graph, int depth)
 {
+    if (depth > DEEPEST_GRAPH)
+        inspector->status =
+            refuse(inspector->error,
+                   "%s: over the limit of %d nested graphs; measure it with dlbench wrap",
+                   inspector->path, DEEPEST_GRAPH);
     for (struct field field; take_field(inspector, &graph, &field);) {
         if (field.number == GRAPH_NODE)
             add_node(inspector, field.inner, depth);

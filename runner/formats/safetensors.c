@@ -73,10 +73,16 @@ static json_t *read_header(struct shard *shard, size_t size, struct error *error
         uint64_t length;
         char first;
     } __attribute__((packed)) start;
-    if (file_read_at(shard->descriptor, &start, sizeof start, 0) < 0 || start.first != '{' ||
-        start.length > LONGEST_HEADER) {
+    if (file_read_at(shard->descriptor, &start, sizeof start, 0) < 0 || start.first != '{') {
         refuse(error, "not a safetensors file; if it is a Git LFS pointer, fetch the real one, "
                       "and convert a pickle with contrib/convert_weights.py");
+        return NULL;
+    }
+    if (start.length > LONGEST_HEADER) {
+        refuse(error,
+               "its list of tensors is over the limit of %d MiB, so it is damaged or not a "
+               "safetensors file",
+               LONGEST_HEADER >> 20);
         return NULL;
     }
     shard->data_offset = sizeof start.length + start.length;

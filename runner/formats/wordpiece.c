@@ -2,6 +2,7 @@
 
 #include "runner/formats/json.h"
 #include "spank/util/file.h"
+#include "spank/util/list.h"
 #include "spank/util/numbers.h"
 #include "spank/util/text.h"
 
@@ -96,17 +97,11 @@ void wordpiece_destroy(struct wordpiece *wordpiece)
 static void emit(struct splitter *splitter, int32_t id, size_t first, size_t end)
 {
     struct tokens *tokens = splitter->tokens;
-    if (tokens->count == tokens->capacity) {
-        size_t capacity = larger(64, 2 * tokens->capacity);
-        struct token *grown = reallocarray(tokens->items, capacity, sizeof *grown);
-        if (!grown) {
-            splitter->out_of_memory = true;
-            return;
-        }
-        *tokens = (struct tokens){grown, tokens->count, capacity};
-    }
-    tokens->items[tokens->count++] =
-        (struct token){id, splitter->word[first].begin, splitter->word[end - 1].end};
+    struct token *items = list_make_room(tokens->items, tokens->count, sizeof *items);
+    splitter->out_of_memory |= !items;
+    if (items)
+        (tokens->items = items)[tokens->count++] =
+            (struct token){id, splitter->word[first].begin, splitter->word[end - 1].end};
 }
 
 static int32_t find_piece(const struct splitter *splitter, size_t first, size_t end)

@@ -22,7 +22,7 @@ struct token {
 
 struct tokens {
     struct token *items; /* for the caller to free */
-    size_t count, capacity;
+    size_t count;
 };
 
 /* Reads vocab.txt. Text is lower-cased as the tokenizer_config.json beside it says, or else if the

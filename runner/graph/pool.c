@@ -138,7 +138,7 @@ void pool_run(struct pool *pool, size_t tasks, pool_work *work, void *context)
             work(context, task, 0);
 }
 
-static int pin(pthread_t thread, unsigned cpu, struct error *error)
+int thread_pin(pthread_t thread, unsigned cpu, struct error *error)
 {
     cpu_set_t *set = CPU_ALLOC(cpu + 1);
     if (!set)
@@ -168,10 +168,10 @@ static int start_workers(struct pool *pool, const unsigned *cpus, struct error *
             return fail(error, "cannot start thread %zu of %zu: %s; ask for fewer", i + 1,
                         pool->threads, strerror(cause));
         pool->started = i;
-        if (cpus && pin(worker->thread, cpus[i], error) < 0)
+        if (cpus && thread_pin(worker->thread, cpus[i], error) < 0)
             return -1;
     }
-    if (cpus && pin(pthread_self(), cpus[0], error) < 0)
+    if (cpus && thread_pin(pthread_self(), cpus[0], error) < 0)
         return -1;
     run_round(pool, 0, do_nothing, NULL); /* after which every worker has told its id */
     return 0;

@@ -5,6 +5,7 @@
 
 #include "spank/util/error.h"
 
+#include <pthread.h>
 #include <stddef.h>
 #include <sys/types.h>
 
@@ -22,5 +23,8 @@ void pool_run(struct pool *pool, size_t tasks, pool_work *work, void *context);
 size_t pool_threads(const struct pool *pool);
 /* The kernel's id for a thread. */
 pid_t pool_thread_id(const struct pool *pool, size_t thread);
+
+/* Also for threads that are in no pool. */
+int thread_pin(pthread_t thread, unsigned cpu, struct error *error);
 
 #endif

@@ -1,6 +1,7 @@
 #include "runner/measure/bench.h"
 
 #include "runner/measure/counters.h"
+#include "runner/measure/layout.h"
 #include "runner/measure/memory.h"
 #include "runner/measure/platform.h"
 #include "runner/measure/total.h"
@@ -23,7 +24,7 @@ int bench_open(struct bench *bench, const struct bench_options *options, struct 
          !(bench->meeting = meeting_create(&bench->job, bench->root, error))) ||
         !(bench->placing = placing_create(&options->request, &bench->job, error)))
         return -1;
-    return trial_layout(bench->placing, options->trial.instances, &bench->layout, error);
+    return layout_make(bench->placing, options->trial.instances, &bench->layout, error);
 }
 
 void bench_close(struct bench *bench, bool early)

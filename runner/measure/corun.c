@@ -160,12 +160,11 @@ static json_t *describe_side(const struct duel *duel, size_t side)
     struct slowdown slowdown = slowdown_of(duel, side);
     size_t repeats = duel->options->repeats;
     hwloc_bitmap_t cpus = hwloc_bitmap_alloc();
-    bool sound = cpus != NULL;
-    for (size_t i = 0; sound && i < corun->threads; i++)
-        sound = hwloc_bitmap_set(cpus, corun->cpus[side][i]) == 0;
-    json_t *entry = json_pack(
+    for (size_t i = 0; i < corun->threads; i++)
+        cpus = bitmap_with(cpus, corun->cpus[side][i]);
+    return json_pack(
         "{ss ss so so so so s{so so} so so so}", "workload", corun->subjects[side]->name, "partner",
-        corun->subjects[!side]->name, "cpus", sound ? json_bitmap(cpus) : NULL, "alone",
+        corun->subjects[!side]->name, "cpus", json_take_bitmap(cpus), "alone",
         json_figure(summary_of_rates(rates_of(duel, side, false), repeats).throughput), "together",
         json_figure(summary_of_rates(rates_of(duel, side, true), repeats).throughput),
         "slowdown_percent", json_figure(slowdown.percent), "slowdown_interval95", "low",
@@ -173,8 +172,6 @@ static json_t *describe_side(const struct duel *duel, size_t side)
         list_rates(rates_of(duel, side, false), repeats), "together_repeats",
         list_rates(rates_of(duel, side, true), repeats), "description",
         corun->subjects[side]->engine->describe(corun->subjects[side]));
-    hwloc_bitmap_free(cpus);
-    return entry;
 }
 
 static int describe(const struct duel *duel, double start, json_t *record, struct error *error)
@@ -184,7 +181,7 @@ static int describe(const struct duel *duel, double start, json_t *record, struc
     double bound = corun->bound_percent;
     const char *advice = first.high <= bound && second.high <= bound ? "together"
                          : first.low > bound || second.low > bound   ? "apart"
-                                                                     : "too close to call";
+                                                                     : TOO_CLOSE;
     json_t *repeats = json_array(),
            *sides = json_pack("[o o]", describe_side(duel, 0), describe_side(duel, 1));
     const json_t *own = json_at(json_array_get(sides, 0), "description");
@@ -214,7 +211,7 @@ static int describe(const struct duel *duel, double start, json_t *record, struc
                                        "threads", (json_int_t)corun->threads, "combined",
                                        json_at(record, "result.throughput"), "overlap",
                                        json_figure(duel->overlap), "bound_percent", bound, "advice",
-                                       duel->options->repeats > 1 ? advice : "not enough data",
+                                       duel->options->repeats > 1 ? advice : NOT_ENOUGH_DATA,
                                        "sides", sides),
                              error);
 }

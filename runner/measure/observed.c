@@ -17,17 +17,15 @@ static int record_pages(hwloc_const_bitmap_t planned, const size_t *bytes, json_
     }
     json_t *pages = json_array();
     hwloc_bitmap_t used = hwloc_bitmap_alloc();
-    bool sound = used != NULL;
-    for (unsigned node = 0; sound && node < OBSERVED_NODES; node++) {
+    for (unsigned node = 0; node < OBSERVED_NODES; node++) {
         if (bytes[node])
             pages = json_grow(
                 pages, json_pack("{si sI}", "node", (int)node, "bytes", (json_int_t)bytes[node]));
-        sound = bytes[node] <= total / 50 || hwloc_bitmap_set(used, node) == 0;
+        if (bytes[node] > total / 50)
+            used = bitmap_with(used, node);
     }
-    int status =
-        json_put(record, "placement.observed.pages", pages, error) |
-        json_put(record, "placement.observed.numa_nodes", sound ? json_bitmap(used) : NULL, error);
-    hwloc_bitmap_free(used);
+    int status = json_put(record, "placement.observed.pages", pages, error) |
+                 json_put(record, "placement.observed.numa_nodes", json_take_bitmap(used), error);
     if (status < 0 || (double)remote <= notable_share * (double)total)
         return status;
     return record_warn(

@@ -14,6 +14,13 @@ json_t *json_bitmap(hwloc_const_bitmap_t set)
     return json_take_text(bitmap_list(set));
 }
 
+json_t *json_take_bitmap(hwloc_bitmap_t set)
+{
+    json_t *list = set ? json_bitmap(set) : NULL;
+    hwloc_bitmap_free(set);
+    return list;
+}
+
 int placing_handed_request(struct request *request, struct error *error)
 {
     static const char *const names[REQUEST_KEY_COUNT] = {HANDOVER_REQUEST};

@@ -27,5 +27,7 @@ int placing_handed_request(struct request *request, struct error *error);
 /* A record's "placement.requested". */
 json_t *placing_describe_request(const struct request *request, const char *by);
 json_t *json_bitmap(hwloc_const_bitmap_t set);
+/* The same, and frees the set; NULL stands for a failed allocation. */
+json_t *json_take_bitmap(hwloc_bitmap_t set);
 
 #endif

@@ -3,7 +3,7 @@
 #include "runner/measure/counters.h"
 #include "runner/measure/crew.h"
 #include "runner/measure/latencies.h"
-#include "runner/measure/platform.h"
+#include "runner/measure/layout.h"
 #include "runner/measure/progress.h"
 #include "runner/measure/server.h"
 #include "runner/measure/summary.h"
@@ -51,39 +51,6 @@ int scenario_parse(const char *text, enum scenario *scenario, struct error *erro
     if (index >= 0)
         *scenario = (enum scenario)index;
     return index < 0 ? -1 : 0;
-}
-
-/* Instances on one NUMA node share weights, unless the policy sends all memory elsewhere. */
-static bool needs_own_replica(const struct placing *placing, size_t instance, size_t threads)
-{
-    const struct plan *plan = placing->plan;
-    const unsigned *cpus = placing->task->thread_cpus + instance * threads;
-    if (instance == 0)
-        return true;
-    if (plan->memory == MEMORY_INTERLEAVE || bitmap_count(placing->task->nodes) < 2 ||
-        placing->task->threads > bitmap_count(placing->task->cpus))
-        return false;
-    return topology_core_of(placing->topology, *cpus)->home !=
-           topology_core_of(placing->topology, *(cpus - threads))->home;
-}
-
-int trial_layout(const struct placing *placing, size_t instances, struct layout *layout,
-                 struct error *error)
-{
-    size_t threads = placing->task->threads;
-    if (instances > threads)
-        return refuse(error,
-                      "%zu instances asked for, but this task has %zu thread%s; ask for fewer, or "
-                      "add -c %zu to srun",
-                      instances, threads, plural(threads),
-                      plan_cpus_needed(&(struct request){.threads = instances,
-                                                         .smt = placing->plan->request.smt},
-                                       placing->topology));
-    *layout =
-        (struct layout){instances, threads / instances, 0, platform_cache_bytes(placing->topology)};
-    for (size_t i = 0; i < instances; i++)
-        layout->replicas += needs_own_replica(placing, i, layout->threads_per_stream);
-    return 0;
 }
 
 static struct seats seats_of(const struct trial *trial, size_t first, size_t instances)
@@ -196,7 +163,7 @@ static void order_check(struct trial *trial, crew_order *what, const char *stage
 static int prepare(struct trial *trial, struct error *error)
 {
     size_t count = trial->options.instances;
-    if (trial_layout(trial->placing, count, &trial->layout, error) < 0)
+    if (layout_make(trial->placing, count, &trial->layout, error) < 0)
         return -1;
     double bound =
         trial->options.bound_ms > 0 ? trial->options.bound_ms / 1e3 : trial->subject->latency_bound;
@@ -212,7 +179,7 @@ static int prepare(struct trial *trial, struct error *error)
     if (!trial->instances)
         return fail_memory(error);
     for (size_t i = 0, replicas = 0; i < count; i++) {
-        replicas += needs_own_replica(trial->placing, i, trial->layout.threads_per_stream);
+        replicas += layout_starts_replica(trial->placing, i, trial->layout.threads_per_stream);
         trial->instances[i] = (struct instance){.replica = replicas - 1};
     }
     if (!(trial->crew = crew_create(count, error)) ||
@@ -362,8 +329,7 @@ int trial_run(struct trial *trial, bool on_schedule, json_t *record, struct erro
                   (json_int_t)trial->layout.threads_per_stream, "duration", trial->options.duration,
                   "warm_up_seconds", trial->warm_up_seconds, "repeats");
     if (json_put(record, "measurement", measurement, error) < 0 ||
-        json_put(record, "result", json_pack("{sn ss}", "throughput", "unit", subject->unit),
-                 error) ||
+        json_put(record, "result", json_pack("{sn ss}", "throughput", "unit", UNIT_USUAL), error) ||
         start_watch(trial, error) < 0 || time_repeats(trial, on_schedule, record, error) < 0 ||
         summary_record(record, error) < 0 ||
         (trial->server && server_record(trial->server, record, error) < 0) ||

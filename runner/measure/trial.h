@@ -16,10 +16,6 @@ struct trial_options {
 
 int scenario_parse(const char *text, enum scenario *scenario, struct error *error);
 
-/* Shares the task's threads among the instances. */
-int trial_layout(const struct placing *placing, size_t instances, struct layout *layout,
-                 struct error *error);
-
 /* Returns warmed up. Borrows all that it is given. */
 struct trial *trial_create(struct subject *subject, const struct placing *placing,
                            const struct trial_options *options, struct error *error);

@@ -170,6 +170,11 @@ static int warn_of_loss(json_t *record, double lost, double available, double no
                        fmin(100, 100 * lost / available), cause);
 }
 
+int warn_of_steal(json_t *record, double stolen, double available, struct error *error)
+{
+    return warn_of_loss(record, stolen, available, notable_steal, "the hypervisor", error);
+}
+
 static int record_disturbances(const struct watch *watch, double seconds, json_t *record,
                                struct error *error)
 {
@@ -196,7 +201,7 @@ static int record_disturbances(const struct watch *watch, double seconds, json_t
     if (json_put(record, "measurement.disturbances", disturbances, error) < 0 ||
         warn_of_loss(record, other, available, notable_load, "other processes; try --exclusive",
                      error) ||
-        warn_of_loss(record, stolen, available, notable_steal, "the hypervisor", error))
+        warn_of_steal(record, stolen, available, error))
         return -1;
     return warn_of_loss(record, throttled, available, 0, "throttling by a cgroup's CPU quota",
                         error);

@@ -13,4 +13,7 @@ int watch_sample(struct watch *watch, struct error *error);
 /* Sets "placement.observed" and "measurement.disturbances", and judges the record by them. */
 int watch_record(struct watch *watch, json_t *record, struct error *error);
 
+/* Warns if a notable share of the CPUs' seconds was stolen. */
+int warn_of_steal(json_t *record, double stolen, double available, struct error *error);
+
 #endif

@@ -38,6 +38,16 @@ static size_t count_separators(const char *start, const char *end, char separato
     return count;
 }
 
+/* A spreadsheet may have put every cell in quotation marks. */
+static char *plain_cell(char *cell)
+{
+    size_t length = strlen(cell = text_trim(cell));
+    if (length < 2 || cell[0] != '"' || cell[length - 1] != '"')
+        return cell;
+    cell[length - 1] = '\0';
+    return cell + 1;
+}
+
 static bool parse_header(const char *line, struct layout *layout)
 {
     char copy[4096], separators[2] = "", *rest = copy;
@@ -54,7 +64,7 @@ static bool parse_header(const char *line, struct layout *layout)
         (struct layout){.separator = separators[0], .job = MOST_COLUMNS, .comment = MOST_COLUMNS};
     for (; rest && layout->count < MOST_COLUMNS; layout->count++) {
         int meaning = layout->meaning[layout->count] = text_to_choice(
-            text_trim(strsep(&rest, separators)), column_names, COLUMN_COUNT, &ignored);
+            plain_cell(strsep(&rest, separators)), column_names, COLUMN_COUNT, &ignored);
         if (meaning == COLUMN_JOB || (meaning == COLUMN_RAW_JOB && layout->job == MOST_COLUMNS))
             layout->job = layout->count;
         if (meaning == COLUMN_COMMENT)
@@ -74,9 +84,9 @@ static bool starts_row(const char *line, const struct layout *layout)
     for (size_t i = 0; i < layout->job; i++)
         line = strchr(line, layout->separator) + 1;
     if (layout->separator != ' ')
-        line += strspn(line, " ");
+        line += strspn(line, " \"");
     size_t digits = strspn(line, "0123456789");
-    return digits && (line[digits] == layout->separator || strchr("_+. ", line[digits]));
+    return digits && (line[digits] == layout->separator || strchr("_+. \"", line[digits]));
 }
 
 /* The comment takes whatever the columns before and after it leave. */
@@ -94,7 +104,7 @@ static void split_row(char *start, const struct layout *layout, struct job_row *
         row->cells[i] = "";
     for (size_t i = 0; i < layout->count; i++)
         if (cells[i] && layout->meaning[i] >= 0)
-            row->cells[layout->meaning[i]] = i == layout->comment ? cells[i] : text_trim(cells[i]);
+            row->cells[layout->meaning[i]] = i == layout->comment ? cells[i] : plain_cell(cells[i]);
     if (!*row->cells[COLUMN_JOB])
         row->cells[COLUMN_JOB] = row->cells[COLUMN_RAW_JOB];
 }

@@ -1,5 +1,6 @@
 #include "runner/record/comment.h"
 
+#include "spank/util/draft.h"
 #include "spank/util/numbers.h"
 #include "spank/util/text.h"
 
@@ -95,11 +96,11 @@ static void write_count(struct writer *writer, const char *key, size_t count)
 /* With the newest `shown` entries. The stream remembers any failed write until it is closed. */
 static char *render(const struct comment *comment, size_t shown, const char **contexts)
 {
-    char *text = NULL;
-    size_t size, more = comment->more, more_placements = comment->more_placements;
-    struct writer writer = {open_memstream(&text, &size), contexts, 0, ""};
-    if (!writer.out)
+    size_t more = comment->more, more_placements = comment->more_placements;
+    struct draft draft;
+    if (!draft_open(&draft))
         return NULL;
+    struct writer writer = {draft.stream, contexts, 0, ""};
     bool joined = *comment->before && (!comment->present || comment->cut_off);
     (void)fprintf(writer.out, "%s%s" COMMENT_OPENING, comment->before, joined ? " " : "");
     for (size_t i = 0; i < comment->count; i++) {
@@ -113,11 +114,7 @@ static char *render(const struct comment *comment, size_t shown, const char **co
     write_count(&writer, "more", more);
     write_count(&writer, "more-placements", more_placements);
     (void)fprintf(writer.out, "}%s", comment->after);
-    bool failed = ferror(writer.out);
-    if (fclose(writer.out) == 0 && !failed)
-        return text;
-    free(text);
-    return NULL;
+    return draft_close(&draft, true);
 }
 
 char *comment_format(const struct comment *comment, size_t limit, struct error *error)

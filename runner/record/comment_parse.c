@@ -1,5 +1,6 @@
 #include "runner/record/comment.h"
 
+#include "spank/util/list.h"
 #include "spank/util/text.h"
 
 #include <stdlib.h>
@@ -11,14 +12,10 @@ typedef struct comment context_list;
 int comment_add(struct comment *comment, const char *context, const char *workload,
                 const char *result, struct error *error)
 {
-    /* The list doubles whenever its length is a power of two. */
-    if ((comment->count & (comment->count - 1)) == 0) {
-        struct entry *grown = reallocarray(comment->entries, 2 * comment->count + 1, sizeof *grown);
-        if (!grown)
-            return fail_memory(error);
-        comment->entries = grown;
-    }
-    struct entry *entry = &comment->entries[comment->count];
+    struct entry *entries = list_make_room(comment->entries, comment->count, sizeof *entries);
+    if (!entries)
+        return fail_memory(error);
+    struct entry *entry = (comment->entries = entries) + comment->count;
     if (!(entry->context = malloc(strlen(context) + strlen(workload) + strlen(result) + 3)))
         return fail_memory(error);
     entry->workload = stpcpy(entry->context, context) + 1;

@@ -180,7 +180,7 @@ static int import_file(struct import_options *options, const char *path, bool wa
     struct origin origin = {0};
     struct finding finding;
     char parent[PATH_MAX], folder[PATH_MAX];
-    const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+    const char *name = file_name(path);
     file_parent(parent, path);
     if (!realpath(parent, folder))
         return refuse(error, "%s: %s", path, strerror(errno));
@@ -202,7 +202,7 @@ static int import_file(struct import_options *options, const char *path, bool wa
     int status =
         is_summary || is_detail ? import_loadgen(options, &origin, is_summary, false, error) : 0;
     finding_clear(&finding, "detectron2");
-    text_format(origin.workload, NAME_ROOM, "%s", strrchr(folder, '/') + 1);
+    text_format(origin.workload, NAME_ROOM, "%s", file_name(folder));
     size_t ordinal = 0;
     for (char *rest = text; rest && status == 0;)
         if (detectron_read_line(strsep(&rest, "\n"), &finding))

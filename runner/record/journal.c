@@ -245,7 +245,7 @@ json_t *journal_read(const char *folder, struct error *error)
 {
     json_t *records = json_array(), *sorted = NULL;
     if (read_undated(folder, records, error) == 0 && read_folder(folder, records, error) == 0 &&
-        !(sorted = json_sorted(records, by_time)))
+        !(sorted = json_sorted(json_incref(records), by_time)))
         fail_memory(error);
     json_decref(records);
     return sorted;

@@ -10,6 +10,10 @@ enum { RECORD_SCHEMA = 1, RECORD_ID_BYTES = 33 };
 #define SCOPE_TASK "task"
 #define SCOPE_PLACEMENT "placement" /* applied by the plugin, with nothing measured */
 
+/* The verdicts of a comparison that has no winner. */
+#define TOO_CLOSE "too close to call"
+#define NOT_ENOUGH_DATA "not enough data"
+
 #define UNIT_USUAL "samples/s"
 #define UNIT_CORUN "x"
 

@@ -156,7 +156,6 @@ json_t *audit_report(const struct audit *audit, struct error *error)
         json_sorted(policies, by_partition_and_policy), "departures", audit->departures,
         "oversubscribed", audit->oversubscribed, "slow_nodes", speeds_slow_nodes(audit->speeds),
         "note", AUDIT_CAVEAT);
-    json_decref(policies);
     if (!report)
         fail_memory(error);
     return report;

@@ -6,6 +6,7 @@
 #include "runner/record/comment.h"
 #include "runner/record/job.h"
 #include "spank/util/clock.h"
+#include "spank/util/numbers.h"
 #include "spank/util/text.h"
 
 #include <limits.h>
@@ -33,7 +34,7 @@ static json_t *run_job(const struct checkup_options *options, struct error *erro
                                    {program, "run"},
                                    {"--size=small", "--json"},
                                    {"--duration=0.05", "--repeats=1"}};
-    for (size_t i = 0, used = 8; i < sizeof rest / sizeof *rest; i++) {
+    for (size_t i = 0, used = 8; i < COUNT_OF(rest); i++) {
         if (rest[i][1]) {
             words[used++] = rest[i][0];
             words[used++] = rest[i][1];

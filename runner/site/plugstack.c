@@ -29,7 +29,10 @@ static int include(struct reader reader, const char *from, const char *pattern, 
     file_parent(folder, from);
     if (file_join(whole, pattern[0] == '/' ? "" : folder, pattern + (pattern[0] == '/'), error) < 0)
         return -1;
-    if (reader.depth++ == DEEPEST_INCLUDE || glob(whole, 0, NULL, &found) != 0)
+    if (reader.depth++ == DEEPEST_INCLUDE)
+        return refuse(error, "%s: over the limit of %d nested includes; does it include itself?",
+                      from, DEEPEST_INCLUDE);
+    if (glob(whole, 0, NULL, &found) != 0)
         return 0;
     int status = 0;
     for (size_t i = 0; status == 0 && i < found.gl_pathc; i++)

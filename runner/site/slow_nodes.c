@@ -98,7 +98,5 @@ json_t *speeds_slow_nodes(json_t *speeds)
     json_object_foreach (speeds, kind, nodes)
         if (json_object_size(nodes) >= FEWEST_NODES)
             rows = add_slow(rows, kind, nodes);
-    json_t *sorted = json_sorted(rows, slowest_first);
-    json_decref(rows);
-    return sorted;
+    return json_sorted(rows, slowest_first);
 }

@@ -17,7 +17,7 @@ struct inference {
 
 struct network {
     const char *title;
-    const char *unit;        /* of throughput */
+
     const char *model_types; /* in config.json, parted by '|' */
     /* Parts of the names of checkpoint tensors that it rightly leaves unused, parted by '|'. */
     const char *unused_tensors;

@@ -76,6 +76,14 @@ size_t bitmap_count(hwloc_const_bitmap_t set)
     return weight < 0 ? 0 : (size_t)weight;
 }
 
+hwloc_bitmap_t bitmap_with(hwloc_bitmap_t set, unsigned bit)
+{
+    if (set && hwloc_bitmap_set(set, bit) == 0)
+        return set;
+    hwloc_bitmap_free(set);
+    return NULL;
+}
+
 hwloc_bitmap_t affinity_get(pid_t thread, struct error *error)
 {
     unsigned long mask[MASK_WORDS] = {0};
@@ -99,13 +107,4 @@ int affinity_set(hwloc_const_bitmap_t cpus, struct error *error)
         sched_setaffinity(0, sizeof mask, (cpu_set_t *)mask) < 0)
         return fail(error, "cannot bind to CPUs %s: %s", bitmap_brief(cpus).text, strerror(errno));
     return 0;
-}
-
-int affinity_pin(unsigned cpu, struct error *error)
-{
-    hwloc_bitmap_t only = hwloc_bitmap_alloc();
-    int status =
-        only && hwloc_bitmap_only(only, cpu) == 0 ? affinity_set(only, error) : fail_memory(error);
-    hwloc_bitmap_free(only);
-    return status;
 }

@@ -26,11 +26,11 @@ struct bitmap_text bitmap_brief(hwloc_const_bitmap_t set);
 /* The whole list, for the caller to free; NULL without memory. */
 char *bitmap_list(hwloc_const_bitmap_t set);
 size_t bitmap_count(hwloc_const_bitmap_t set);
+/* For building a set in a loop: on failure it frees the set and gives NULL, which it accepts. */
+hwloc_bitmap_t bitmap_with(hwloc_bitmap_t set, unsigned bit);
 
 /* A thread's CPU mask; thread 0 is the caller. The caller frees the set. */
 hwloc_bitmap_t affinity_get(pid_t thread, struct error *error);
 int affinity_set(hwloc_const_bitmap_t cpus, struct error *error);
-/* The same for one CPU. */
-int affinity_pin(unsigned cpu, struct error *error);
 
 #endif

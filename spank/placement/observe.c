@@ -26,23 +26,24 @@ static long read_counter(pid_t process, pid_t thread, const char *name, const ch
 }
 
 /* The second field is a name that may hold anything. */
-long observe_stat_field(const char *stat, int field)
+long observe_stat_field(const char *stat, enum stat_field field)
 {
     const char *next = strrchr(stat, ')');
-    for (int i = 2; next && i < field; i++)
+    for (unsigned i = 2; next && i < field; i++)
         next = strchr(next + 1, ' ');
     return next ? strtol(next, NULL, 10) : -1;
 }
 
 int observe_thread(pid_t process, pid_t thread, struct thread_state *state, struct error *error)
 {
-    enum { USER_TICKS = 14, SYSTEM_TICKS = 15, PROCESSOR = 39 };
+
     char *text = read_thread_file(process, thread, "stat", error);
     if (!text)
         return -1;
-    long ticks = observe_stat_field(text, USER_TICKS) + observe_stat_field(text, SYSTEM_TICKS);
+    long ticks =
+        observe_stat_field(text, STAT_USER_TICKS) + observe_stat_field(text, STAT_SYSTEM_TICKS);
     *state = (struct thread_state){
-        .cpu = observe_stat_field(text, PROCESSOR),
+        .cpu = observe_stat_field(text, STAT_PROCESSOR),
         .cpu_seconds = (double)ticks / (double)sysconf(_SC_CLK_TCK),
         .involuntary_switches = read_counter(process, thread, "status", "nonvoluntary_ctxt"),
         .migrations = read_counter(process, thread, "sched", "se.nr_migrations"),

@@ -13,8 +13,17 @@ struct thread_state {
     long involuntary_switches, migrations;
 };
 
-/* A number in the text of a stat file, counting from 1 as proc(5) does; -1 if it is missing. */
-long observe_stat_field(const char *stat, int field);
+/* Counting from 1, as proc(5) does. */
+enum stat_field {
+    STAT_PARENT = 4,
+    STAT_USER_TICKS = 14,
+    STAT_SYSTEM_TICKS = 15,
+    STAT_RESIDENT_PAGES = 24,
+    STAT_PROCESSOR = 39
+};
+
+/* A number in the text of a stat file; -1 if it is missing. */
+long observe_stat_field(const char *stat, enum stat_field field);
 int observe_thread(pid_t process, pid_t thread, struct thread_state *state, struct error *error);
 /* Bytes of the process's own (not file-backed) memory on each NUMA node. */
 int observe_pages(pid_t process, size_t bytes[OBSERVED_NODES], struct error *error);

@@ -1,6 +1,7 @@
 #include "spank/plugin/launch.h"
 
 #include "spank/plugin/announce.h"
+#include "spank/util/numbers.h"
 
 #include <slurm/slurm.h>
 
@@ -23,7 +24,7 @@ int launch_wrapped(spank_t spank, const char *program, bool *wrapped, struct err
         slurm_spank_log("dlbench: --dlbench-measure measures each srun in this script");
     if (step == SLURM_BATCH_SCRIPT || step == SLURM_INTERACTIVE_STEP || announce_is_needless(spank))
         return 0;
-    spank_err_t status = spank_prepend_task_argv(spank, sizeof words / sizeof *words, words);
+    spank_err_t status = spank_prepend_task_argv(spank, COUNT_OF(words), words);
     *wrapped = status == ESPANK_SUCCESS;
     return *wrapped ? 0
                     : fail(error, "cannot launch under dlbench wrap: %s", spank_strerror(status));

@@ -58,21 +58,29 @@ static char *read_to_end(int descriptor, size_t expected, size_t limit, size_t *
     return NULL;
 }
 
+/* Closes the descriptor. `length` is the file's, or 0 if it is not known. */
+static char *read_within(int descriptor, const char *path, size_t length, size_t limit,
+                         size_t *size, struct error *error)
+{
+    char *data = length > limit ? NULL : read_to_end(descriptor, length, limit, size);
+    if (length > limit || (!data && errno == EFBIG))
+        refuse(error,
+               "%s: over the limit of %zu %s for such a file; check that it is the right one, or "
+               "split it",
+               path, limit >> (limit < 1 << 20 ? 10 : 20), limit < 1 << 20 ? "KiB" : "MiB");
+    else if (!data)
+        refuse(error, "%s: %s", path, strerror(errno));
+    close(descriptor);
+    return data;
+}
+
 char *file_read(const char *path, size_t limit, size_t *size, struct error *error)
 {
     size_t length = 0;
     int descriptor = file_open(path, &length, error);
-    if (descriptor < 0)
-        return NULL;
-    char *data = NULL;
-    if (length > limit)
-        refuse(error, "%s: %zu bytes, over the limit of %zu", path, length, limit);
-    else if (!(data = read_to_end(descriptor, length, limit, &length)))
-        refuse(error, "%s: %s", path, strerror(errno));
-    close(descriptor);
-    if (size)
-        *size = length;
-    return data;
+    return descriptor < 0
+               ? NULL
+               : read_within(descriptor, path, length, limit, size ? size : &length, error);
 }
 
 static char *to_utf8(char *data, size_t size, const char *encoding)
@@ -131,13 +139,15 @@ char *file_read_text(const char *path, size_t limit, struct error *error)
 
 char *file_read_stream(const char *path, size_t limit, struct error *error)
 {
-    size_t size;
+    struct stat status;
     int descriptor = text_equal(path, "-") ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
-    char *data = descriptor < 0 ? NULL : read_to_end(descriptor, 0, limit, &size);
-    if (!data)
+    if (descriptor < 0) {
         refuse(error, "%s: %s", path, strerror(errno));
-    if (descriptor >= 0)
-        close(descriptor);
+        return NULL;
+    }
+    size_t size =
+        fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode) ? (size_t)status.st_size : 0;
+    char *data = read_within(descriptor, path, size, limit, &size, error);
     return data ? as_text(data, size, path, error) : NULL;
 }
 
@@ -205,6 +215,12 @@ bool file_is_same(const char *path, const char *other)
     struct stat a, b;
     return stat(path, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev &&
            a.st_ino == b.st_ino;
+}
+
+const char *file_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
 }
 
 void file_parent(char *folder, const char *path)

@@ -26,6 +26,8 @@ int file_write_all(int descriptor, const void *data, size_t size);
 bool file_exists(const char *path);
 bool file_is_folder(const char *path);
 bool file_is_same(const char *path, const char *other);
+/* The last part of a path, inside it. */
+const char *file_name(const char *path);
 /* These two fill a buffer of PATH_MAX bytes. */
 void file_parent(char *folder, const char *path);
 int file_join(char *path, const char *folder, const char *name, struct error *error);

@@ -35,14 +35,19 @@ bool text_format(char *buffer, size_t size, const char *format, ...)
     return whole;
 }
 
-char *text_create(const char *format, ...)
+char *text_create_list(const char *format, va_list arguments)
 {
     char *text;
+    return vasprintf(&text, format, arguments) < 0 ? NULL : text;
+}
+
+char *text_create(const char *format, ...)
+{
     va_list arguments;
     va_start(arguments, format);
-    int length = vasprintf(&text, format, arguments);
+    char *text = text_create_list(format, arguments);
     va_end(arguments);
-    return length < 0 ? NULL : text;
+    return text;
 }
 
 bool text_equal(const char *a, const char *b)

@@ -18,6 +18,7 @@ bool text_append_list(char *buffer, size_t size, const char *format, va_list arg
 
 /* A new string for the caller to free, or NULL without memory. */
 char *text_create(const char *format, ...) __attribute__((format(printf, 1, 2)));
+char *text_create_list(const char *format, va_list arguments) __attribute__((format(printf, 1, 0)));
 
 /* Null-safe equality: NULL equals nothing. */
 bool text_equal(const char *a, const char *b);

@@ -43,6 +43,8 @@ TEXT
     is "$(sed '/^2|/! s/$/|/' saved | dlbench audit - --json)" "$expected"
     is "$({ printf '\xef\xbb\xbfJobs of May\n\n' && cat saved; } | dlbench audit - --json)" "$expected"
     is "$(iconv -t UTF-16 saved | dlbench audit - --json)" "$expected"
+    is "$(printf '"JobID","Comment","User"\n"5","%s","u1"\n' "$(measured n1 1)" | dlbench audit - --json)" \
+        "$(printf 'JobID|Comment|User\n5|%s|u1\n' "$(measured n1 1)" | dlbench audit - --json)"
     holds "$(echo "8|$(measured n1 1)" | dlbench audit - --json)" '.jobs == 1 and .measurements == 1'
     holds "$(printf 'JobID  Comment\n------ -------\n8      %s\n' "$(measured n1 1)" | dlbench audit - --json)" \
         '.jobs == 1 and .measurements == 1'

@@ -1,10 +1,13 @@
 /* libFuzzer's entry, for the parser that FUZZ_TARGET names. A refusal must always say why. */
 #include "runner/cli/options.h"
 #include "runner/engines/onnx/onnx.h"
+#include "runner/formats/byte_pairs.h"
 #include "runner/formats/logs/finding.h"
 #include "runner/formats/onnx.h"
 #include "runner/formats/safetensors.h"
+#include "runner/formats/squad.h"
 #include "runner/formats/wav.h"
+#include "runner/formats/wordpiece.h"
 #include "runner/record/accounting.h"
 #include "runner/record/digest.h"
 #include "runner/study/analysis/report.h"
@@ -163,6 +166,23 @@ static int fuzz_onnx(char *text, struct error *error)
     return onnx_inspect(path, &facts, error);
 }
 
+/* One text as a vocabulary, as what it splits, and as the JSON of questions or of a tokenizer. */
+static int fuzz_tokens(char *text, struct error *error)
+{
+    struct tokens tokens = {0};
+    struct wordpiece *wordpiece = wordpiece_create(path, error);
+    json_t *tokenizer = json_loads(text, 0, NULL);
+    int status = wordpiece ? wordpiece_split(wordpiece, text, &tokens, error) : -1;
+    for (size_t i = 0; i < tokens.count; i++)
+        require(tokens.items[i].begin < tokens.items[i].end && tokens.items[i].end <= strlen(text));
+    json_decref(byte_pairs_decode(tokenizer, (const int32_t[]){0, 1, 2}, 3));
+    json_decref(squad_read(path, error));
+    json_decref(tokenizer);
+    wordpiece_destroy(wordpiece);
+    free(tokens.items);
+    return status;
+}
+
 static const struct target {
     const char *name;
     int (*run)(char *text, struct error *error);
@@ -172,7 +192,7 @@ static const struct target {
     {"npy", fuzz_npy},         {"wav", fuzz_wav},
     {"csv", fuzz_report},      {"records", fuzz_report},
     {"logs", fuzz_logs},       {"study", fuzz_study},
-    {"onnx", fuzz_onnx},
+    {"onnx", fuzz_onnx},       {"tokens", fuzz_tokens},
 };
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

@@ -4,6 +4,7 @@
 #include "runner/record/journal.h"
 #include "runner/study/analysis/report.h"
 #include "runner/study/layout/formats.h"
+#include "spank/util/draft.h"
 #include "spank/util/file.h"
 #include "spank/util/text.h"
 
@@ -105,17 +106,14 @@ static int deliver(const struct question *question, const json_t *report, struct
 {
     static report_writer *const writers[FORMAT_UNSET] = {write_text, write_json, write_csv,
                                                          write_markdown, write_html};
-    char *text = NULL;
-    size_t size;
-    FILE *stream = question->output ? open_memstream(&text, &size) : stdout;
-    if (!stream)
-        return fail_memory(error);
-    int status = writers[format_for(question)](
-        stream, question->baseline ? baseline_outline : report_outline, report, error);
-    if (stream != stdout && (ferror(stream) | fclose(stream)) != 0)
-        status = fail_memory(error);
-    if (question->output && status == 0)
-        status = output_text(question->output, text, error);
+    report_writer *write_report = writers[format_for(question)];
+    const struct section *outline = question->baseline ? baseline_outline : report_outline;
+    struct draft draft;
+    if (!question->output)
+        return write_report(stdout, outline, report, error);
+    char *text = draft_close(&draft, draft_open(&draft) &&
+                                         write_report(draft.stream, outline, report, error) == 0);
+    int status = text ? output_text(question->output, text, error) : fail_memory(error);
     free(text);
     return status;
 }

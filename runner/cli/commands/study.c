@@ -8,6 +8,7 @@
 #include "runner/study/campaign/shell.h"
 #include "runner/study/layout/formats.h"
 #include "runner/workloads/model.h"
+#include "spank/util/draft.h"
 #include "spank/util/file.h"
 #include "spank/util/selection.h"
 #include "spank/util/text.h"
@@ -52,18 +53,16 @@ static json_t *describe_job(const struct campaign *campaign, const struct study_
                             struct error *error)
 {
     json_t *allocation = script_allocation(campaign, run);
-    char *text = NULL;
-    size_t size;
-    FILE *stream = allocation ? open_memstream(&text, &size) : NULL;
-    int status = stream ? 0 : -1;
-    if (stream && !campaign->local) {
-        fputs(" sbatch", stream);
-        shell_write_words(stream, allocation);
-        fputs(":", stream);
+    struct draft draft;
+    bool open = draft_open(&draft) && allocation;
+    if (open && !campaign->local) {
+        fputs(" sbatch", draft.stream);
+        shell_write_words(draft.stream, allocation);
+        fputs(":", draft.stream);
     }
-    if (stream)
-        status = script_write_line(stream, campaign, run, error) | fclose(stream);
-    json_t *job = status == 0 ? json_text(text + 1) : NULL;
+    char *text =
+        draft_close(&draft, open && script_write_line(draft.stream, campaign, run, error) == 0);
+    json_t *job = text ? json_text(text + 1) : NULL;
     free(text);
     json_decref(allocation);
     return job;

@@ -3,6 +3,7 @@
 #include "runner/cli/measuring.h"
 #include "runner/cli/print.h"
 #include "runner/measure/wrap/wrap.h"
+#include "spank/util/numbers.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -12,7 +13,7 @@ static int take_environment(const struct choice *choices, struct error *error)
 {
     static const char *const variables[] = {"DLBENCH_METRIC", "DLBENCH_UNIT", "DLBENCH_SAMPLES",
                                             "DLBENCH_NAME"};
-    for (size_t i = 0; i < sizeof variables / sizeof *variables; i++) {
+    for (size_t i = 0; i < COUNT_OF(variables); i++) {
         const char *value = getenv(variables[i]);
         if (value && *value && choices[i].take(&choices[i], value, error) < 0)
             return fail_within(error, "%s", variables[i]);

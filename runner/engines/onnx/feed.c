@@ -1,33 +1,16 @@
 #include "runner/engines/onnx/feed.h"
 
-#include "runner/formats/npy.h"
-#include "runner/workloads/seeded.h"
+#include "runner/engines/onnx/port.h"
 #include "spank/util/file.h"
-#include "spank/util/half.h"
 #include "spank/util/numbers.h"
 #include "spank/util/text.h"
 
 #include <limits.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <xxhash.h>
 
 static const double most_values = 4e9;
-static const size_t element_bytes[ORT_ELEMENTS] = {
-    [ORT_FLOAT] = 4,  [ORT_UINT8] = 1,  [ORT_INT8] = 1,  [ORT_UINT16] = 2, [ORT_INT16] = 2,
-    [ORT_INT32] = 4,  [ORT_INT64] = 8,  [ORT_BOOL] = 1,  [ORT_HALF] = 2,   [ORT_DOUBLE] = 8,
-    [ORT_UINT32] = 4, [ORT_UINT64] = 8, [ORT_BFLOAT] = 2};
-
-struct port {
-    const char *name;
-    int element;
-    size_t rank;
-    int64_t sizes[ARRAY_AXES]; /* negative while open */
-    char size_names[ARRAY_AXES][96];
-    struct array given; /* from a file, or without data */
-};
-
 struct builder {
     const struct ort *ort;
     const struct onnx_options *options;
@@ -58,12 +41,6 @@ int onnx_parse_shapes(const char *text, json_t **shapes, struct error *error)
                     error, "'%.100s' is not like sequence_length=128 or image=1x3x224x224", text);
     }
     return 0;
-}
-
-static bool is_real(int element)
-{
-    return element == ORT_FLOAT || element == ORT_HALF || element == ORT_DOUBLE ||
-           element == ORT_BFLOAT;
 }
 
 static int read_signature(const struct ort *ort, void *type, struct port *port, struct error *error)
@@ -133,7 +110,7 @@ static int take_given(struct builder *builder, struct port *port, size_t input_c
             "the model has %zu inputs, so --input must be a folder with %s.npy and the others",
             input_count, port->name);
     text_format(path, sizeof path, file_is_folder(source) ? "%s/%s.npy" : "%s", source, port->name);
-    if (npy_read(path, !is_real(port->element), &port->given, error) < 0)
+    if (npy_read(path, !element_is_real(port->element), &port->given, error) < 0)
         return -1;
     return fix_sizes(builder, port, port->given.shape, port->given.rank, path, error);
 }
@@ -165,55 +142,6 @@ static void settle_sizes(struct builder *builder, struct port *port)
     }
 }
 
-/* A mask lets everything through, and other whole numbers stay small enough to index any table. */
-static double seeded_value(const struct port *port, size_t index)
-{
-    float real;
-    if (strcasestr(port->name, "mask"))
-        return 1;
-    if (is_real(port->element)) {
-        seeded_floats(port->name, (struct seeding){0, 1}, index, 1, &real);
-        return real;
-    }
-    if (strcasestr(port->name, "position") && port->rank)
-        return (double)(index % (size_t)port->sizes[port->rank - 1]);
-    bool wide = strcasestr(port->name, "input_ids") || port->element == ORT_UINT8 ||
-                port->element == ORT_INT8;
-    return strcasestr(port->name, "type") || strcasestr(port->name, "segment")
-               ? 0
-               : seeded_index(port->name, wide ? 100 : 2, index);
-}
-
-/* Rounds towards zero, which an input can bear. */
-static uint16_t half_from(double value)
-{
-    int exponent;
-    double size = fmin(fabs(value), 65504), fraction = frexp(size, &exponent);
-    unsigned bits = size < 0x1p-14
-                        ? (unsigned)(size * 0x1p24)
-                        : (unsigned)(exponent + 14) << 10 | ((unsigned)(fraction * 2048) & 1023);
-    return (uint16_t)(bits | (value < 0 ? 0x8000 : 0));
-}
-
-static void store(void *data, int element, size_t index, double value)
-{
-    if (element == ORT_FLOAT)
-        ((float *)data)[index] = (float)value;
-    else if (element == ORT_DOUBLE)
-        ((double *)data)[index] = value;
-    else if (element == ORT_HALF || element == ORT_BFLOAT)
-        ((uint16_t *)data)[index] =
-            element == ORT_HALF ? half_from(value) : bfloat_from_float((float)value);
-    else if (element_bytes[element] == 8)
-        ((int64_t *)data)[index] = (int64_t)value;
-    else if (element_bytes[element] == 4)
-        ((int32_t *)data)[index] = (int32_t)value;
-    else if (element_bytes[element] == 2)
-        ((uint16_t *)data)[index] = (uint16_t)(int32_t)value;
-    else
-        ((uint8_t *)data)[index] = (uint8_t)(int32_t)value;
-}
-
 static int make_input(struct feed *feed, const struct ort *ort, const struct port *port,
                       size_t index, struct error *error)
 {
@@ -235,12 +163,7 @@ static int make_input(struct feed *feed, const struct ort *ort, const struct por
                   error) < 0 ||
         ort_check(ort, ort->data_of(feed->inputs[index], &data), error) < 0)
         return -1;
-    const struct array *given = &port->given;
-    for (size_t i = 0; i < (size_t)values; i++)
-        store(data, port->element, i,
-              !given->data     ? seeded_value(port, i)
-              : given->integer ? (double)((int32_t *)given->data)[i]
-                               : ((float *)given->data)[i]);
+    port_fill(port, data, (size_t)values);
     feed->digest =
         XXH3_64bits_withSeed(data, (size_t)values * element_bytes[port->element], feed->digest);
     return 0;

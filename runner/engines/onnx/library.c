@@ -1,6 +1,7 @@
 #include "runner/engines/onnx/library.h"
 
 #include "spank/util/file.h"
+#include "spank/util/numbers.h"
 #include "spank/util/text.h"
 
 #include <dlfcn.h>
@@ -31,7 +32,7 @@ static void *open_below(const char *folder)
                                          "onnxruntime/capi/",
                                          "lib/python3*/site-packages/onnxruntime/capi/"};
     void *library = NULL;
-    for (size_t i = 0; folder && *folder && !library && i < sizeof places / sizeof *places; i++) {
+    for (size_t i = 0; folder && *folder && !library && i < COUNT_OF(places); i++) {
         char pattern[PATH_MAX];
         glob_t found;
         if (!text_format(pattern, sizeof pattern, "%s/%slibonnxruntime.so*", folder, places[i]) ||

@@ -4,7 +4,8 @@
 
 #include "runner/engines/onnx/feed.h"
 #include "runner/formats/onnx.h"
-#include "spank/placement/bitmap.h"
+#include "runner/graph/pool.h"
+#include "spank/util/file.h"
 #include "spank/util/half.h"
 #include "spank/util/text.h"
 
@@ -53,7 +54,7 @@ static void take_seat(struct worker *worker)
 {
     struct stream *stream = worker->stream;
     worker->id = (pid_t)syscall(SYS_gettid);
-    (void)affinity_pin(stream->seats.cpus[worker - stream->workers], &stream->fault);
+    (void)thread_pin(pthread_self(), stream->seats.cpus[worker - stream->workers], &stream->fault);
 }
 
 static void *serve(void *argument)
@@ -251,8 +252,7 @@ struct subject *onnx_create(const struct onnx_options *options, const struct lay
                             struct error *error)
 {
     struct onnx *onnx = calloc(1, sizeof *onnx + layout->streams * sizeof(struct stream));
-    const char *file =
-        strrchr(options->path, '/') ? strrchr(options->path, '/') + 1 : options->path;
+    const char *file = file_name(options->path);
     if (!onnx || onnx_inspect(options->path, &onnx->facts, error) < 0 ||
         !(onnx->ort = ort_load(error))) {
         if (!onnx)
@@ -269,7 +269,7 @@ struct subject *onnx_create(const struct onnx_options *options, const struct lay
     onnx->stream_count = layout->streams;
     onnx->subject = (struct subject){.engine = &engine,
                                      .name = onnx->name,
-                                     .unit = "samples/s",
+
                                      .batch = 1,
                                      .needed_bytes = layout->streams * onnx->facts.bytes};
     return &onnx->subject;

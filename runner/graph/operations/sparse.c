@@ -19,7 +19,7 @@ static const float *row_of(const struct call *call, const struct parameter *tabl
 
 static void prefetch_row(const float *row, size_t width)
 {
-    for (size_t i = 0; i < width; i += 64 / sizeof *row)
+    for (size_t i = 0; i < width; i += LINE_FLOATS)
         __builtin_prefetch(row + i, 0, 2);
 }
 

@@ -98,7 +98,7 @@ static void gather_line(const struct call *call, size_t line)
         /* Each line reads a few taps of every input pixel, too sparsely for the hardware to
          * foresee. */
         for (size_t term = 1; term < terms; term++)
-            for (size_t i = 0; i < channels; i += 64 / sizeof(float))
+            for (size_t i = 0; i < channels; i += LINE_FLOATS)
                 __builtin_prefetch(runs[term] + PIXELS_AHEAD * volume(kernel) * channels + i);
         float *output = (float *)call_output(call, 0) + pixel * all;
         call->kernels->rows->blend(runs, ones, terms, output, channels);

@@ -139,12 +139,10 @@ static size_t seat(const struct matrix *matrix, struct worker *workers, unsigned
 static json_t *cpus_seen(const struct worker *workers, size_t count)
 {
     hwloc_bitmap_t cpus = hwloc_bitmap_alloc();
-    bool sound = cpus != NULL;
-    for (size_t i = 0; sound && i < count; i++)
-        sound = workers[i].seen_on < 0 || hwloc_bitmap_set(cpus, (unsigned)workers[i].seen_on) == 0;
-    json_t *list = sound ? json_bitmap(cpus) : NULL;
-    hwloc_bitmap_free(cpus);
-    return list;
+    for (size_t i = 0; i < count; i++)
+        if (workers[i].seen_on >= 0)
+            cpus = bitmap_with(cpus, (unsigned)workers[i].seen_on);
+    return json_take_bitmap(cpus);
 }
 
 static int measure_one_way(struct matrix *matrix, unsigned from, const struct store *store,
@@ -268,8 +266,9 @@ int probe_numa(struct probe *probe, struct error *error)
     probe->bytes = whole;
     for (size_t i = 0; i < matrix.count; i++)
         pages_unmap(&stores[i].pages);
-    if (status < 0 || json_put(probe->found, "numa",
-                               json_sorted(json_at(probe->found, "numa"), by_cell), error) < 0)
+    if (status < 0 ||
+        json_put(probe->found, "numa",
+                 json_sorted(json_incref(json_at(probe->found, "numa")), by_cell), error) < 0)
         return -1;
     return find_uneven(probe, error);
 }

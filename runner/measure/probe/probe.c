@@ -3,6 +3,7 @@
 #include "runner/measure/counters.h"
 #include "runner/measure/observed.h"
 #include "runner/measure/progress.h"
+#include "runner/measure/watch.h"
 #include "runner/record/record.h"
 #include "spank/placement/devices.h"
 #include "spank/util/clock.h"
@@ -42,19 +43,16 @@ static json_t *describe_device(const struct topology *topology, const struct dev
 {
     hwloc_bitmap_t nodes = hwloc_bitmap_alloc();
     double speed = device->object->attr->pcidev.linkspeed;
-    bool sound = nodes != NULL;
-    for (const struct core *core = topology->cores;
-         sound && core < topology->cores + topology->core_count; core++)
+    for (const struct core *core = topology->cores; core < topology->cores + topology->core_count;
+         core++)
         if (core->home && hwloc_bitmap_intersects(core->object->cpuset, device->place->cpuset))
-            sound = hwloc_bitmap_set(nodes, core->home->os_index) == 0;
-    json_t *entry = json_pack(
-        "{ss so ss so so so so}", "kind", device->kind, "names",
-        json_known(device->names + (*device->names != '\0')), "bus_id", device->bus_id, "model",
-        json_text(hwloc_obj_get_info_by_name(device->object, "PCIDevice")), "numa_nodes",
-        sound ? json_bitmap(nodes) : NULL, "cpus", json_bitmap(device->place->cpuset), "link_gbs",
-        json_figure(speed > 0 ? speed : NAN));
-    hwloc_bitmap_free(nodes);
-    return entry;
+            nodes = bitmap_with(nodes, core->home->os_index);
+    return json_pack("{ss so ss so so so so}", "kind", device->kind, "names",
+                     json_known(device->names + (*device->names != '\0')), "bus_id", device->bus_id,
+                     "model", json_text(hwloc_obj_get_info_by_name(device->object, "PCIDevice")),
+                     "numa_nodes", json_take_bitmap(nodes), "cpus",
+                     json_bitmap(device->place->cpuset), "link_gbs",
+                     json_figure(speed > 0 ? speed : NAN));
 }
 
 json_t *probe_devices(const struct topology *topology)
@@ -140,7 +138,8 @@ static int run(struct probe *probe, struct bench *bench, const struct probe_opti
     if (size_buffers(probe, &bench->job, options->megabytes, error) < 0 ||
         bench_start(bench, clock_steady(), record, error) < 0)
         return -1;
-    double start = clock_wall();
+    hwloc_const_bitmap_t cpus = probe->placing->task->cpus;
+    double start = clock_wall(), stolen = counters_read(cpus).steal_seconds;
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
         progress_show("probe: %s", parts[i].name);
         probe->seconds = parts[i].share * options->seconds;
@@ -148,6 +147,8 @@ static int run(struct probe *probe, struct bench *bench, const struct probe_opti
             return -1;
     }
     if (json_put(probe->found, "buffer_bytes", json_count((long long)probe->bytes), error) < 0 ||
+        warn_of_steal(record, counters_read(cpus).steal_seconds - stolen,
+                      (clock_wall() - start) * (double)bitmap_count(cpus), error) < 0 ||
         add_devices(probe, error) < 0)
         return -1;
     return describe(probe, start, record, error);

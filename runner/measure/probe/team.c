@@ -1,8 +1,8 @@
 #include "runner/measure/probe/team.h"
 
+#include "runner/graph/pool.h"
 #include "runner/measure/crew.h"
 #include "runner/workloads/seeded.h"
-#include "spank/placement/bitmap.h"
 #include "spank/util/clock.h"
 #include "spank/util/numbers.h"
 
@@ -108,7 +108,7 @@ static int take_part(void *context, size_t member, struct error *error)
 {
     struct round *round = context;
     struct worker *worker = &round->workers[member];
-    int status = affinity_pin(worker->cpu, error);
+    int status = thread_pin(pthread_self(), worker->cpu, error);
     for (round->arrived++; round->arrived < round->count;)
         sched_yield();
     double start = clock_steady(), work = 0, elapsed;

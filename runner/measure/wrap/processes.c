@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { MOST_PROCESSES = 4096, MOST_FILES = 64, PARENT_FIELD = 4 };
+enum { MOST_PROCESSES = 4096, MOST_FILES = 64 };
 
 struct walk {
     pid_t found[MOST_PROCESSES];
@@ -43,7 +43,7 @@ static void search_all(struct walk *walk)
     for (const struct dirent *entry; all && (entry = readdir(all));) {
         long process = strtol(entry->d_name, NULL, 10);
         long parent = process > 0 && read_small(all, entry->d_name, "stat", stat, sizeof stat)
-                          ? observe_stat_field(stat, PARENT_FIELD)
+                          ? observe_stat_field(stat, STAT_PARENT)
                           : -1;
         for (size_t i = 0, known = walk->count; i < known; i++)
             if (walk->found[i] == parent)

@@ -15,7 +15,6 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { USER_TICKS = 14, SYSTEM_TICKS = 15, RESIDENT_PAGES = 24, PROCESSOR = 39 };
 enum { SUSTAINED = 3, MOST_THREADS = 1 << 14, MOST_LISTED = 1024 };
 
 /* Threads are read, and pages counted, each for this share of the time at most. */
@@ -88,8 +87,8 @@ static void note_process(struct tree *tree, pid_t process, const char *stat)
 {
     size_t bytes[OBSERVED_NODES];
     struct error ignored;
-    tree->resident +=
-        fmax(0, (double)observe_stat_field(stat, RESIDENT_PAGES)) * (double)sysconf(_SC_PAGESIZE);
+    tree->resident += fmax(0, (double)observe_stat_field(stat, STAT_RESIDENT_PAGES)) *
+                      (double)sysconf(_SC_PAGESIZE);
     tree->has_log = tree->has_log || process_has_open(process, LOADGEN_SUMMARY, tree->log);
     if (tree->counting_pages && observe_pages(process, bytes, &ignored) == 0)
         for (size_t node = 0; node < OBSERVED_NODES; node++)
@@ -101,7 +100,8 @@ static void note_thread(void *context, pid_t process, pid_t id, const char *stat
     struct tree *tree = context;
     struct error ignored;
     const char *name_end = strrchr(stat, ')');
-    long ticks = observe_stat_field(stat, USER_TICKS) + observe_stat_field(stat, SYSTEM_TICKS);
+    long ticks =
+        observe_stat_field(stat, STAT_USER_TICKS) + observe_stat_field(stat, STAT_SYSTEM_TICKS);
     struct thread *thread = find_thread(tree, id);
     if (id == process)
         note_process(tree, process, stat);
@@ -111,7 +111,7 @@ static void note_thread(void *context, pid_t process, pid_t id, const char *stat
     hwloc_bitmap_t mask = ticks == thread->ticks ? NULL : affinity_get(id, &ignored);
     if (mask)
         hwloc_bitmap_free(thread->mask);
-    *thread = (struct thread){id, ticks, observe_stat_field(stat, PROCESSOR), tree->samples,
+    *thread = (struct thread){id, ticks, observe_stat_field(stat, STAT_PROCESSOR), tree->samples,
                               mask ? mask : thread->mask};
 }
 

@@ -144,7 +144,7 @@ static void name_after(char *name, size_t size, char *const *words)
     for (char *const *word = words + 1; *word && chosen == words[0]; word++)
         if (!strchr(*word, ' ') && (text_ends_with(*word, ".py") || text_ends_with(*word, ".sh")))
             chosen = *word;
-    chosen = strrchr(chosen, '/') ? strrchr(chosen, '/') + 1 : chosen;
+    chosen = file_name(chosen);
     text_format(name, size, "%.*s",
                 (int)strlen(chosen) -
                     (text_ends_with(chosen, ".py") || text_ends_with(chosen, ".sh") ? 3 : 0),

@@ -53,7 +53,7 @@ json_t *report_answer(const json_t *report)
     json_array_foreach (json_at(report, "leaders"), index, item)
         if (json_figure_at(item, "leads") > 0)
             answer = json_grow(answer, tell_lead(item, contested));
-    answer = tell_verdict(answer, report, "too close to call", "The lead is too close to call");
+    answer = tell_verdict(answer, report, TOO_CLOSE, "The lead is " TOO_CLOSE);
     answer = tell_verdict(answer, report, NOT_ENOUGH_DATA,
                           "There is " NOT_ENOUGH_DATA
                           " for a verdict, which takes two platforms with two jobs each");

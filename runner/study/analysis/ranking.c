@@ -1,12 +1,10 @@
-/* Platforms ranked for each workload, who leads how many, and a user's own mix. */
+/* Platforms ranked for each workload, and who leads how many. */
 #include "runner/study/analysis/report.h"
 
 #include "spank/util/text.h"
 
 #include <math.h>
 #include <string.h>
-
-#define TOO_CLOSE "too close to call"
 
 json_t *comparison_describe(struct comparison comparison)
 {
@@ -17,14 +15,6 @@ json_t *comparison_describe(struct comparison comparison)
                                                            : TOO_CLOSE;
     return json_pack("{so so ss}", "ratio", json_figure(comparison.ratio), "ratio_interval95",
                      json_interval(comparison.low, comparison.high), "verdict", verdict);
-}
-
-static struct comparison compare_per_node(const struct cell *a, const struct cell *b)
-{
-    struct estimate first = a->estimate, second = b->estimate;
-    first.throughput = cell_per_node(a);
-    second.throughput = cell_per_node(b);
-    return estimate_compare(&first, &second);
 }
 
 static json_t *describe_entrant(const struct cell *cell)
@@ -43,7 +33,7 @@ static json_t *describe_entrant(const struct cell *cell)
                                             : comparison_describe(compare_per_node(cell, best)));
 }
 
-static int highest_first(const void *a, const void *b, const char *figure)
+int highest_first(const void *a, const void *b, const char *figure)
 {
     const json_t *x = *(json_t *const *)a, *y = *(json_t *const *)b;
     double first = fmax(0, json_figure_at(x, figure)), second = fmax(0, json_figure_at(y, figure));
@@ -56,21 +46,13 @@ static int by_node(const void *a, const void *b) { return highest_first(a, b, "p
 static int by_core(const void *a, const void *b) { return highest_first(a, b, "per_core"); }
 static int by_joule(const void *a, const void *b) { return highest_first(a, b, "per_joule"); }
 static int by_leads(const void *a, const void *b) { return highest_first(a, b, "leads"); }
-static int by_score(const void *a, const void *b) { return highest_first(a, b, "score"); }
 /* clang-format on */
-
-/* Takes over the list. */
-static json_t *sorted(json_t *list, int (*order)(const void *a, const void *b))
-{
-    json_t *result = json_sorted(list, order);
-    json_decref(list);
-    return result;
-}
 
 static json_t *names_by(json_t *entrants, const char *figure,
                         int (*order)(const void *a, const void *b))
 {
-    json_t *ranked = json_sorted(entrants, order), *names = ranked ? json_array() : NULL, *entrant;
+    json_t *ranked = json_sorted(json_incref(entrants), order),
+           *names = ranked ? json_array() : NULL, *entrant;
     size_t index;
     json_array_foreach (ranked, index, entrant)
         if (json_figure_at(entrant, figure) > 0)
@@ -85,7 +67,7 @@ static json_t *rank_entrants(const struct contest *contest)
     json_t *entrants = json_array();
     for (size_t i = 0; i < contest->entrant_count; i++)
         entrants = json_grow(entrants, describe_entrant(contest->entrants[i]));
-    entrants = sorted(entrants, by_node);
+    entrants = json_sorted(entrants, by_node);
     for (size_t i = 0, rank = 0; i < json_array_size(entrants); i++) {
         json_t *entrant = json_array_get(entrants, i);
         if (json_figure_at(entrant, "per_node") !=
@@ -184,99 +166,5 @@ json_t *report_leaders(const json_t *rankings)
     json_object_foreach (leaders, platform, item)
         list = json_grow(list, json_incref(item));
     json_decref(leaders);
-    return sorted(list, by_leads);
-}
-
-/* The first two platforms that the contests put in opposite orders; null if there are none. */
-static json_t *find_reversal(const struct contest *main, const struct contest *other,
-                             size_t *shared)
-{
-    json_t *found = json_null();
-    for (size_t i = 0; i < main->entrant_count; i++) {
-        const struct cell *a = main->entrants[i],
-                          *its_a = contest_entrant(other, a->first->platform);
-        *shared += its_a != NULL;
-        for (size_t j = 0; its_a && json_is_null(found) && j < main->entrant_count; j++) {
-            const struct cell *b = main->entrants[j],
-                              *its_b = contest_entrant(other, b->first->platform);
-            if (its_b && cell_per_node(a) > cell_per_node(b) &&
-                cell_per_node(its_a) < cell_per_node(its_b))
-                found = json_format(
-                    "%s and %s change places%s", a->first->platform, b->first->platform,
-                    compare_per_node(a, b).low > 1 && compare_per_node(its_a, its_b).high < 1
-                        ? ""
-                        : ", though that may be noise");
-        }
-    }
-    return found;
-}
-
-json_t *report_engines(const struct tally *tally)
-{
-    json_t *list = json_array();
-    for (const struct contest *contest = tally->contests;
-         contest < tally->contests + tally->contest_count; contest++) {
-        if (!contest->main ||
-            contest->main->first->terms[TERM_ENGINE] == contest->first->terms[TERM_ENGINE])
-            continue;
-        size_t shared = 0;
-        json_t *reversal = find_reversal(contest->main, contest, &shared);
-        list = json_grow(list,
-                         json_pack("{so so sI ss so}", "workload", json_text(contest->main->label),
-                                   "against", json_text(contest->label), "platforms",
-                                   (json_int_t)shared, "verdict",
-                                   shared < 2               ? NOT_ENOUGH_DATA
-                                   : json_is_null(reversal) ? "same order"
-                                                            : "different order",
-                                   "difference", reversal));
-    }
-    return list;
-}
-
-/* The platform's throughput over the best one's, or NAN if it has none. */
-static double share_of_best(const struct tally *tally, const char *workload, const char *platform,
-                            bool *known)
-{
-    for (const struct contest *contest = tally->contests;
-         contest < tally->contests + tally->contest_count; contest++) {
-        bool named = text_equal(workload, contest->label) ||
-                     (text_equal(workload, contest->first->workload) && !contest->main);
-        const struct cell *cell = named ? contest_entrant(contest, platform) : NULL;
-        *known |= named;
-        if (cell)
-            return cell_per_node(cell) / cell_per_node(contest->best);
-    }
-    return NAN;
-}
-
-static json_t *score_mix(const struct tally *tally, const json_t *weights, const char *platform,
-                         struct error *error)
-{
-    double time = 0, total = 0;
-    const char *workload;
-    json_t *weight;
-    json_object_foreach ((json_t *)weights, workload, weight) {
-        bool known = false;
-        time += json_number_value(weight) / share_of_best(tally, workload, platform, &known);
-        total += json_number_value(weight);
-        if (!known) {
-            refuse(error, "--mix: there is no result for '%s'; use the report's names", workload);
-            return NULL;
-        }
-    }
-    return json_pack("{ss so}", "platform", platform, "score", json_figure(total / time));
-}
-
-json_t *report_mix(const struct tally *tally, const json_t *weights, struct error *error)
-{
-    json_t *list = json_array(), *seen = json_object();
-    for (size_t i = 0; weights && list && i < tally->cell_count; i++) {
-        const char *platform = tally->cells[i].first->platform;
-        if (!json_object_get(seen, platform))
-            list = json_grow(list, json_object_set_new(seen, platform, json_true()) < 0
-                                       ? NULL
-                                       : score_mix(tally, weights, platform, error));
-    }
-    json_decref(seen);
-    return sorted(list, by_score);
+    return json_sorted(list, by_leads);
 }

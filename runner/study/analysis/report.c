@@ -26,9 +26,7 @@ json_t *report_placements(const struct evidence *evidence)
                           json_at(record, "placement.observed.numa_nodes"), "numa_nodes",
                           json_at(record, "platform.numa_nodes")));
     }
-    json_t *ordered = json_sorted(list, by_placement);
-    json_decref(list);
-    return ordered;
+    return json_sorted(list, by_placement);
 }
 
 json_t *report_create(const struct tally *tally, const struct report_options *options,

@@ -3,9 +3,8 @@
 #ifndef DLBENCH_REPORT_H
 #define DLBENCH_REPORT_H
 
+#include "runner/record/record.h"
 #include "runner/study/analysis/tally.h"
-
-#define NOT_ENOUGH_DATA "not enough data"
 
 struct report_options {
     double precision_percent; /* wanted of each interval */
@@ -35,6 +34,8 @@ json_t *report_methods(const struct tally *tally);
 /* Sentences that sum up the rest of a report. */
 json_t *report_answer(const json_t *report);
 
+/* Orders a list for json_sorted by a figure of its items, and equal ones by "platform". */
+int highest_first(const void *a, const void *b, const char *figure);
 /* "ratio", "ratio_interval95", and a "verdict" of slower, faster or too close to call. */
 json_t *comparison_describe(struct comparison comparison);
 

@@ -64,6 +64,14 @@ double cell_per_node(const struct cell *cell)
     return cell->estimate.throughput / cell->first->extents[EXTENT_NODES];
 }
 
+struct comparison compare_per_node(const struct cell *a, const struct cell *b)
+{
+    struct estimate first = a->estimate, second = b->estimate;
+    first.throughput = cell_per_node(a);
+    second.throughput = cell_per_node(b);
+    return estimate_compare(&first, &second);
+}
+
 static void enter(struct contest *contest, const struct cell *cell)
 {
     const struct cell **last =

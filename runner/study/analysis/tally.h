@@ -48,6 +48,7 @@ int observation_order(const struct observation *a, const struct observation *b);
 /* Whether two cells of a platform differ at most in the manners and extents whose bits are set. */
 bool cell_alike(const struct cell *a, const struct cell *b, unsigned manners, unsigned extents);
 double cell_per_node(const struct cell *cell);
+struct comparison compare_per_node(const struct cell *a, const struct cell *b);
 /* "compact, 2 x 4 threads", without the extent `skipped`; EXTENT_COUNT skips none. */
 json_t *cell_setup(const struct cell *cell, enum extent skipped);
 /* A new object with the "workload", "platform" and "setup" that name a cell. */

@@ -13,13 +13,13 @@
 static int find_paths(struct campaign *campaign, const char *path, struct error *error)
 {
     char parent[PATH_MAX], whole[PATH_MAX];
-    const char *slash = strrchr(path, '/');
+
     file_parent(parent, path);
     if (!realpath(parent, campaign->base))
         return refuse(error, "%s: %s", parent, strerror(errno));
     if (!realpath("/proc/self/exe", campaign->program))
         return fail(error, "cannot find this program's own file: %s", strerror(errno));
-    if (file_join(whole, campaign->base, slash ? slash + 1 : path, error) < 0)
+    if (file_join(whole, campaign->base, file_name(path), error) < 0)
         return -1;
     return study_folder_of(campaign->folder, whole)
                ? 0

@@ -10,6 +10,7 @@
 #include "runner/study/campaign/script.h"
 #include "runner/study/campaign/shell.h"
 #include "spank/util/clock.h"
+#include "spank/util/draft.h"
 #include "spank/util/file.h"
 #include "spank/util/numbers.h"
 
@@ -125,23 +126,20 @@ static int prepare(struct campaign *campaign, struct error *error)
 static int run_here(struct campaign *campaign, struct study_run *run, struct error *error)
 {
     const double week = 7 * 86400;
-    char *line = NULL;
-    size_t size;
-    FILE *stream = open_memstream(&line, &size);
-    if (!stream)
+    struct draft draft;
+    if (!draft_open(&draft))
         return fail_memory(error);
-    fputs("cd", stream);
-    shell_write_word(stream, campaign->base);
-    fputs(" && exec", stream);
-    int status = script_write_line(stream, campaign, run, error);
-    if ((ferror(stream) | fclose(stream)) != 0)
-        status = fail_memory(error);
-    /* Its result tells how it went. */
-    if (status == 0)
-        free(command_run(WORDS("sh", "-c", line), week, error));
+    fputs("cd", draft.stream);
+    shell_write_word(draft.stream, campaign->base);
+    fputs(" && exec", draft.stream);
+    int status = script_write_line(draft.stream, campaign, run, error);
+    char *line = draft_close(&draft, status == 0);
+    if (!line)
+        return status < 0 ? -1 : fail_memory(error);
+    free(command_run(WORDS("sh", "-c", line), week, error)); /* its result tells how it went */
     free(line);
     run->state = RUN_QUEUED;
-    return status;
+    return 0;
 }
 
 /* Submits those of the chosen runs that can share the first one's array, and takes them off. */

@@ -6,6 +6,7 @@
 #include "runner/study/campaign/folders.h"
 #include "runner/study/campaign/script.h"
 #include "runner/study/campaign/shell.h"
+#include "spank/util/draft.h"
 #include "spank/util/file.h"
 #include "spank/util/numbers.h"
 
@@ -164,11 +165,10 @@ static int write_script(FILE *stream, const struct campaign *campaign,
 static int write_down(char *path, const struct campaign *campaign, const char *name,
                       struct study_run *const *runs, size_t count, struct error *error)
 {
-    char *keys = calloc(count + 1, RUN_KEY_BYTES), *script = NULL;
-    size_t size;
-    FILE *stream = keys ? open_memstream(&script, &size) : NULL;
-    int status = stream ? write_script(stream, campaign, runs, count, error) : fail_memory(error);
-    if (stream && (ferror(stream) | fclose(stream)) != 0)
+    struct draft draft;
+    int status = draft_open(&draft) ? write_script(draft.stream, campaign, runs, count, error) : 0;
+    char *script = draft_close(&draft, true), *keys = calloc(count + 1, RUN_KEY_BYTES);
+    if (!script || !keys)
         status = fail_memory(error);
     for (size_t i = 0; status == 0 && i < count; i++)
         text_format(keys + i * RUN_KEY_BYTES, RUN_KEY_BYTES + 1, "%s\n", runs[i]->key);

@@ -2,6 +2,7 @@
 
 #include "runner/study/campaign/folders.h"
 #include "runner/study/campaign/shell.h"
+#include "spank/util/draft.h"
 #include "spank/util/numbers.h"
 
 #include <math.h>
@@ -100,17 +101,14 @@ static json_t *with_hosts(json_t *words, const struct study_run *run)
     const json_t *hosts = setting->platform->hosts;
     const char *listed =
         scope_text((struct scope){.study = setting->platform->section}, "nodelist", NULL);
-    char *text = NULL;
-    size_t size;
+    struct draft draft;
     if (!hosts || (!listed && scope_number(setting->scope, "across_nodes", 1) == 1))
         return with_option(words, "nodelist", listed);
-    FILE *stream = open_memstream(&text, &size);
-    for (size_t i = 0; stream && i < setting->nodes; i++)
-        fprintf(stream, "%s%s", i ? "," : "", item_text(hosts, run->host * setting->nodes + i));
-    words =
-        json_grow(words, stream && fclose(stream) == 0 ? json_format("--nodelist=%s", text) : NULL);
-    free(text);
-    return words;
+    bool open = draft_open(&draft);
+    for (size_t i = 0; open && i < setting->nodes; i++)
+        fprintf(draft.stream, "%s%s",
+                i ? "," : "--nodelist=", item_text(hosts, run->host * setting->nodes + i));
+    return json_grow(words, json_take_text(draft_close(&draft, true)));
 }
 
 static bool sets_memory(const json_t *words)
@@ -213,11 +211,10 @@ json_t *script_recipe(const struct campaign *campaign, const struct study_run *r
     const struct platform *platform = run->setting.platform;
     json_t *allocation = script_allocation(campaign, run),
            *placement = script_placement(&run->setting, "--dlbench-");
-    char *text = NULL;
-    size_t size;
-    FILE *stream = allocation && placement ? open_memstream(&text, &size) : NULL;
-    bool whole = stream != NULL;
-    if (stream) {
+    struct draft draft;
+    bool whole = draft_open(&draft) && allocation && placement;
+    if (whole) {
+        FILE *stream = draft.stream;
         fputs("srun", stream);
         shell_write_words(stream, allocation);
         if (scope_switch(campaign->scope, "exclusive", true))
@@ -225,13 +222,10 @@ json_t *script_recipe(const struct campaign *campaign, const struct study_run *r
                     larger(1, platform->cores) * larger(1, platform->threads_per_core));
         shell_write_words(stream, placement);
         whole = write_command(stream, "dlbench", script_arguments(&run->setting), json_array());
-        whole &= fclose(stream) == 0;
     }
-    json_t *recipe = whole ? json_text(text) : NULL;
-    free(text);
     json_decref(allocation);
     json_decref(placement);
-    return recipe;
+    return json_take_text(draft_close(&draft, whole));
 }
 
 double script_seconds(const struct campaign *campaign, const struct setting *setting)

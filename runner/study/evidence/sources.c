@@ -17,23 +17,31 @@
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 static const size_t largest_text = (size_t)2 << 30;
+enum { LONGEST_LINE = 64 << 20 };
 
 /* Closes the stream. One line is in memory at a time. */
 static int add_lines(struct evidence *evidence, FILE *stream, const char *path, struct error *error)
 {
-    char *line = NULL;
-    size_t room = 0, number = 0;
+    static char line[LONGEST_LINE + 1]; /* only the pages in use take memory */
     int status = 0;
     if (!stream)
         return refuse(error, "%s: %s", path, strerror(errno));
-    for (ssize_t length; status == 0 && (length = getline(&line, &room, stream)) > 0;) {
-        size_t mark = text_starts_with(line, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
-        status =
-            evidence_add_line(evidence, line + mark, (size_t)length - mark, path, ++number, error);
+    line[LONGEST_LINE] = '\n'; /* which only a line that fills the buffer overwrites */
+    for (size_t number = 1; status == 0 && fgets(line, sizeof line, stream); number++) {
+        const char *text =
+            line + (text_starts_with(line, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0);
+        /* A crash can leave NULs where a record was; that is a torn line and not an empty one. */
+        if (line[LONGEST_LINE])
+            status =
+                evidence_add_line(evidence, text, *line ? strlen(text) : 1, path, number, error);
+        else
+            status = refuse(
+                error,
+                "%s:%zu: over the limit of %d MiB for a line; a journal has one record a line",
+                path, number, LONGEST_LINE >> 20);
     }
-    if (status == 0 && !feof(stream))
+    if (status == 0 && ferror(stream))
         status = fail(error, "%s: %s", path, strerror(errno));
-    free(line);
     (void)fclose(stream);
     return status;
 }

@@ -1,6 +1,7 @@
 /* Heat maps, as tables whose cells also hold their figures. */
 #include "runner/study/layout/drawings.h"
 
+#include "runner/record/record.h"
 #include "spank/util/text.h"
 
 #include <math.h>
@@ -99,7 +100,7 @@ void draw_ranks(FILE *page, const json_t *report)
                       count > 1 ? (count - rank) / (count - 1) : 0, "%.0f", rank);
             text_format(patch->detail, sizeof patch->detail, "%.2f%s",
                         json_figure_at(item, "ratio"),
-                        text_equal(json_text_at(item, "verdict"), "too close to call") ? " ≈" : "");
+                        text_equal(json_text_at(item, "verdict"), TOO_CLOSE) ? " ≈" : "");
         }
     }
     print_map(page, "Rank and ratio (≈ too close to call)", false);

@@ -131,7 +131,6 @@ static void build(struct model *model)
 
 const struct network network_bert = {
     .title = "BERT-large, question answering",
-    .unit = "samples/s",
     .model_types = "bert|distilbert",
     .unused_tensors = "pooler.|cls.|position_ids|classifier.|vocab_",
     .seeded_samples = 4,

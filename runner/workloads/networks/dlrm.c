@@ -108,7 +108,6 @@ static void print(const json_t *best)
 const struct network network_dlrm = {
     .title = "DLRM-DCNv2, click prediction",
     .scaled = "scaled by table_rows: 3.4 GiB of tables by default, where MLPerf has 97",
-    .unit = "samples/s",
     .model_types = "dlrm",
     .seeded_samples = 64,
     .latency_bound = 0.06,

@@ -105,7 +105,6 @@ static void build(struct model *model)
 const struct network network_llama = {
     .title = "Llama 3.1 8B, text generation",
     .scaled = "scaled by prompt_tokens and new_tokens: 128 and 32 by default",
-    .unit = "samples/s",
     .model_types = "llama",
     .unused_tensors = "inv_freq",
     .seeded_samples = 1,

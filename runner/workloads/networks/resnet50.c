@@ -27,7 +27,6 @@ static void build(struct model *model)
 
 const struct network network_resnet50 = {
     .title = "ResNet50 v1.5, image classification",
-    .unit = "samples/s",
     .model_types = "resnet",
     .unused_tensors = "num_batches_tracked",
     .seeded_samples = 8,

@@ -51,7 +51,6 @@ static void build(struct model *model)
 
 const struct network network_retinanet = {
     .title = "RetinaNet ResNeXt50, boxes",
-    .unit = "samples/s",
     .model_types = "retinanet",
     .unused_tensors = "num_batches_tracked",
     .seeded_samples = 1,

@@ -167,7 +167,6 @@ static void build(struct model *model)
 const struct network network_rgat = {
     .title = "R-GAT, classifying papers",
     .scaled = "scaled by papers: a seeded graph of 2 GiB by default, where MLPerf has 600 GB",
-    .unit = "samples/s",
     .model_types = "rgat",
     .seeded_samples = 256,
     .build = build,

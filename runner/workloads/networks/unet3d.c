@@ -93,7 +93,6 @@ static void print(const json_t *voxels)
 const struct network network_unet3d = {
     .title = "3D-UNet, CT segmentation",
     .scaled = "scaled by volume: 2 windows by default, where a real case has 8 to 144",
-    .unit = "samples/s",
     .model_types = "unet3d",
     .seeded_samples = 1,
     .build = build,

@@ -171,7 +171,6 @@ static void build(struct model *model)
 
 const struct network network_whisper = {
     .title = "Whisper large-v3, speech to text",
-    .unit = "samples/s",
     .model_types = "whisper",
     .unused_tensors = "proj_out.",
     .seeded_samples = 1,

@@ -20,7 +20,7 @@ void objects_print(const json_t *answer);
 
 #define DETECTRON2_NETWORK(network_title, network_build)                                           \
     {                                                                                              \
-        .title = (network_title), .unit = "samples/s", .model_types = "detectron2",                \
+        .title = (network_title), .model_types = "detectron2",                                     \
         .unused_tensors = "pixel_|anchor_generator|num_batches_tracked", .seeded_samples = 1,      \
         .build = (network_build), .read = objects_read_detectron2, .answer = objects_answer,       \
         .print = objects_print,                                                                    \

@@ -1,0 +1,53 @@
+#!/usr/bin/env bats
+# The limits that dlbench(1) states. The large files are sparse, so they take no room.
+load ../lib/common
+
+setup() {
+    use_scratch
+}
+
+@test "a file over its limit is refused without being read" {
+    truncate -s 1T large.{ini,csv,sacct,xml,npy,wav,jpg,json,txt} mlperf_log_summary.txt || skip 'needs sparse files'
+    refuses 'large.ini: over the limit of 256 KiB' dlbench study large.ini
+    refuses 'large.csv: over the limit of 2048 MiB' dlbench report large.csv
+    refuses 'large.sacct: over the limit of 8192 MiB' dlbench audit large.sacct
+    refuses 'large.xml: over the limit of 64 MiB' dlbench plan --topology large.xml
+    refuses 'summary.txt: over the limit of 2048 MiB' dlbench import mlperf_log_summary.txt
+    refuses 'large.npy: over the limit of 16384 MiB' dlbench infer --size small --input large.npy
+    refuses 'large.jpg: over the limit of 1024 MiB' dlbench infer --size small --input large.jpg
+    refuses 'large.wav: over the limit of 1024 MiB' dlbench infer --workload whisper --size small --input large.wav
+    refuses 'large.json: over the limit of 512 MiB' dlbench infer --workload bert --size small --input large.json
+    printf '\0\0\0\x10\0\0\0\0{' >large.safetensors
+    truncate -s 1G large.safetensors
+    refuses 'over the limit of 100 MiB' dlbench infer --size small --weights large.safetensors
+}
+
+@test "a line without an end is refused, and a line of NULs is a torn one" {
+    printf '{' >endless.jsonl
+    truncate -s 1T endless.jsonl || skip 'needs sparse files'
+    refuses 'endless.jsonl:1: over the limit of 64 MiB for a line' dlbench report endless.jsonl
+    { dlbench run "${QUICK[@]}" --json && printf '\0\0\0\n'; } >holed.jsonl
+    run -0 dlbench report holed.jsonl
+    has "$output" 'holed.jsonl:2: skipped a line that is torn'
+}
+
+@test "nesting past a limit is refused" {
+    printf '[%.0s' {1..5000} >deep.json
+    refuses 'maximum parsing depth' dlbench infer --workload bert --size small --input deep.json
+    # A model's graph (field 7) holds a node (1), its attribute (5), and that a graph (6) again.
+    local bytes='' length=0 tag
+    for tag in $(printf '32 2a 0a %.0s' {1..40}) 3a; do
+        bytes=$(printf '\\x%s\\x%02x\\x%02x' "$tag" $((length % 128 + 128)) $((length / 128)))$bytes
+        length=$((length + 3))
+    done
+    printf '%b' "$bytes" >deep.onnx
+    refuses 'over the limit of 32 nested graphs' dlbench run --model deep.onnx
+}
+
+@test "a study or a topology that would be too large is refused" {
+    printf '[study]\nworkloads = all\nthreads = %s\n' "$(seq -s , 300)" >long.ini
+    refuses 'long.ini:3: threads: more than 256 items' dlbench study long.ini --dry-run
+    printf '[study]\nworkloads = bert\nbatch = %s\nnodes = %s\ninstances = %s\n' "$(seq -s , 99)"{,,} >wide.ini
+    refuses 'shorten the lists' dlbench study wide.ini --dry-run --local
+    refuses 'more than 16384 CPUs' dlbench plan --topology 'pack:1000 core:1000 pu:1000'
+}
