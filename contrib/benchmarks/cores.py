@@ -4,11 +4,13 @@ A detector's core leaves out top-k, NMS, ROIAlign and pasting, which dlbench's t
 the comparison favours the peers.
 """
 
+import copy
 from typing import Any
 
 import generators
 import torch
-from parts import Core, Part, Wrapped
+from attention import choose_attention
+from parts import Core, Part, Run, Wrapped
 from torch import Tensor
 
 Tensors = dict[str, Any]
@@ -47,6 +49,28 @@ def retinanet(model: Any, pixels: Tensor) -> Core:
     return Core([Part(Wrapped(model, run), (pixels,))], "logits_0", channels_first=True)
 
 
+def whole_detector(reference: Any) -> Run:
+    """Detectron2 as it is, channels last. It gives the first logits, to be compared."""
+    reference = copy.deepcopy(reference).to(memory_format=torch.channels_last)
+    model, logits = reference.model, []
+    head = model.head if hasattr(model, "head") else model.proposal_generator.rpn_head
+    head.register_forward_hook(lambda _module, _inputs, outputs: logits.append(outputs[0][0]))
+
+    def run(values: list[Any]) -> list[Any]:
+        reference(torch.from_numpy(values[0]).contiguous(memory_format=torch.channels_last))
+        return [logits.pop().numpy()]
+
+    return run
+
+
+def bert(reference: Any, arguments: tuple[Tensor, ...]) -> Core:
+    def run(tokens: Tensor, mask: Tensor, segments: Tensor) -> Tensor:
+        choose_attention(reference.model.config, mask)
+        return reference(tokens, mask, segments)
+
+    return Core([Part(Wrapped(reference, run), arguments)], "logits")
+
+
 def dlrm(reference: Any, arguments: tuple[Tensor, ...]) -> Core:
     """torchrec's jagged tensors do not export, so its bags are called directly."""
     model = reference.model
@@ -68,15 +92,18 @@ def core_of(
     workload: str, reference: Any, inputs: Tensors, ours: Tensors, in_pytorch: bool
 ) -> Core:
     arguments, config = reference.arguments(ours | inputs), reference.config
-    if workload.endswith("retinanet"):
-        return retinanet(reference.model, arguments[0])
-    if workload.startswith("d2-"):
-        return rcnn(reference.model, arguments[0], config)
+    if workload.endswith("retinanet") or workload.startswith("d2-"):
+        model, pixels = reference.model, arguments[0]
+        core = retinanet(model, pixels) if "retinanet" in workload else rcnn(model, pixels, config)
+        core.whole = lambda: whole_detector(reference)
+        return core
     if workload == "3d-unet":
         side = config["window"]
         windows = torch.tensor([2 * size // side - 1 for size in config["volume"]]).prod()
         window = arguments[0][..., :side, :side, :side].contiguous()
         return Core([Part(reference.model, (window,))], None, calls=int(windows))
+    if workload == "bert":
+        return bert(reference, arguments)
     if workload == "dlrm-v2":
         return dlrm(reference, arguments)
     if workload == "llama3.1-8b":

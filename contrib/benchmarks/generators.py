@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from attention import choose_attention
 from parts import Core, Part, Run, Wrapped
 from torch import Tensor
 from transformers.models.llama.modeling_llama import apply_rotary_pos_emb
@@ -63,6 +64,7 @@ def whisper(reference: Any, ours: dict[str, Any]) -> Core:
     size, table = config["d_model"] // heads, model.decoder.embed_tokens.weight
 
     def encode(mel: Tensor) -> list[Tensor]:
+        choose_attention(model.encoder.config)
         encoded = model.encoder(mel).last_hidden_state
         return [
             split_heads(projection(encoded), size).contiguous()

@@ -34,6 +34,7 @@ class Core:
     channels_first: bool = False  # of that output
     half_weights: bool = False  # dlbench keeps them in 16 bits
     drive: Callable[[list[Run]], Any] | None = None
+    whole: Callable[[], Run] | None = None  # makes the reference itself, with nothing left out
 
     def query(self, runs: list[Run]) -> Any:
         if self.drive:

@@ -27,7 +27,13 @@ from parts import Core, Run
 sys.path.append(str(Path(__file__).resolve().parents[2] / "tests/reference"))
 harness, networks = map(importlib.import_module, ("harness", "networks"))
 
-PEERS = ["onnxruntime", "openvino", "pytorch"]
+PEERS = ["onnxruntime", "onnxruntime-fused", "openvino", "pytorch", "detectron2"]
+# For ONNX Runtime's transformer optimiser: its kind of model, and the keys of the heads and width.
+FUSIONS = {
+    "bert": ("bert", "num_attention_heads", "hidden_size"),
+    "whisper": ("bart", "encoder_attention_heads", "d_model"),
+    "llama3.1-8b": ("gpt2", "num_attention_heads", "hidden_size"),
+}
 
 
 def sizes_of(arguments: argparse.Namespace) -> list[str]:
@@ -48,8 +54,11 @@ def start_peers(
     peers, paths = {}, model_paths(core, folder)
     if "onnxruntime" in wanted:
         peers["onnxruntime"] = [runtimes.onnx_runtime(path, cpus) for path in paths]
-        for fused in folder.glob("*/fused.onnx"):
-            peers["onnxruntime-fused"] = [runtimes.onnx_runtime(fused, cpus)]
+    if "onnxruntime-fused" in wanted:
+        fused = [path.with_name("fused.onnx") for path in paths]
+        peers["onnxruntime-fused"] = [runtimes.onnx_runtime(path, cpus) for path in fused]
+    if "detectron2" in wanted and core.whole:
+        peers["detectron2"] = [core.whole()]
     if "openvino" in wanted:
         peers["openvino"] = [runtimes.open_vino(path, cpus, bool(core.drive)) for path in paths]
     if "pytorch" in wanted:
@@ -131,13 +140,20 @@ def load_core(workload: str, folder: Path, in_pytorch: bool) -> Core:
     return core_of(workload, networks.load_reference(workload, folder), inputs, ours, in_pytorch)
 
 
-def export(workload: str, folder: Path) -> None:
+def peers_for(workload: str, arguments: argparse.Namespace) -> list[str]:
+    suits = {"onnxruntime-fused": workload in FUSIONS, "detectron2": workload.startswith("d2-")}
+    return [peer for peer in arguments.peers if suits.get(peer, True)]
+
+
+def export(workload: str, folder: Path, wanted: list[str]) -> None:
+    config = json.loads((folder / "config.json").read_text())
     core = load_core(workload, folder, in_pytorch=True)
     for part, path in zip(core.parts, model_paths(core, folder), strict=True):
         runtimes.export(part, path)
-        if workload == "bert":
-            runtimes.fuse_transformer(path, json.loads((folder / "config.json").read_text()))
-        if core.half_weights:
+        if "onnxruntime-fused" in wanted:
+            kind, heads, width = FUSIONS[workload]
+            apart(runtimes.fuse_transformer, path, kind, config[heads], config[width])
+        if core.half_weights and "openvino" in wanted:
             apart(runtimes.halve_weights, path)
 
 
@@ -167,15 +183,14 @@ def benchmark(workload: str, folder: Path, arguments: argparse.Namespace) -> Non
     harness.write_folder(
         folder / "ours", harness.infer(workload, *options_of(arguments), inputs=inputs)
     )
-    apart(export, workload, folder)
+    peers = peers_for(workload, arguments)
+    apart(export, workload, folder, peers)
     allowed = os.sched_getaffinity(0)
     for threads in arguments.threads:
         plan = json.loads(harness.dlbench("plan", "--threads", threads, "--json"))
         cpus = plan["tasks"][0]["thread_cpus"]
         os.sched_setaffinity(0, cpus)
-        for wanted in (
-            [[peer] for peer in arguments.peers] if arguments.singly else [arguments.peers]
-        ):
+        for wanted in [[peer] for peer in peers] if arguments.singly else [peers]:
             apart(compete, workload, folder, cpus, wanted, arguments)
         os.sched_setaffinity(0, allowed)
 

@@ -7,6 +7,7 @@ import onnxruntime
 import openvino
 import torch
 from onnxruntime.transformers import optimizer
+from onnxruntime.transformers.fusion_options import FusionOptions
 from parts import Part, Run
 
 
@@ -23,11 +24,13 @@ def export(part: Part, path: Path) -> None:
     )
 
 
-def fuse_transformer(path: Path, config: dict[str, Any]) -> None:
-    model = optimizer.optimize_model(
-        str(path), "bert", config["num_attention_heads"], config["hidden_size"], opt_level=0
-    )
-    model.save_model_to_file(str(path.with_name("fused.onnx")))
+def fuse_transformer(path: Path, kind: str, heads: int, width: int) -> None:
+    options = FusionOptions(kind)
+    options.use_multi_head_attention = kind == "bart"  # as its own Whisper converter has it
+    model = optimizer.optimize_model(str(path), kind, heads, width, options, opt_level=0)
+    model.save_model_to_file(str(path.with_name("fused.onnx")), use_external_data_format=True)
+    fused = {name: count for name, count in model.get_fused_operator_statistics().items() if count}
+    print(f"the transformer optimiser fused {fused}", flush=True)
 
 
 def halve_weights(path: Path) -> None:
