@@ -76,6 +76,7 @@ AM_CONDITIONAL([HAVE_CMOCKA], [test "x$have_cmocka" = xyes])
 AC_CHECK_PROGS([LOWDOWN], [lowdown])
 AS_IF([test -z "$LOWDOWN" && test ! -f "$srcdir/man/dlbench.1"],
     [AC_MSG_WARN([man pages need lowdown (Debian and RHEL); building without them])])
+AM_CONDITIONAL([HAVE_LOWDOWN], [test -n "$LOWDOWN"])
 AM_CONDITIONAL([HAVE_PAGES], [test -n "$LOWDOWN" || test -f "$srcdir/man/dlbench.1"])
 
 AC_CONFIG_FILES([Makefile])

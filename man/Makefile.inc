@@ -7,7 +7,9 @@ EXTRA_DIST += $(pages:=.md) man/report.png
 if HAVE_PAGES
 dist_man_MANS = $(pages)
 MAINTAINERCLEANFILES = $(pages)
+endif
 
+if HAVE_LOWDOWN
 $(pages): %: %.md
 	$(AM_V_GEN)$(MKDIR_P) man && page=$(@F) && $(LOWDOWN) -s -tman --out-no-smarty \
 		-M "title=$${page%.*}" -M "section=$${page##*.}" -M "source=$(PACKAGE_STRING)" \

@@ -111,6 +111,7 @@ librunner_la_SOURCES = \
 	runner/measure/probe/numa.c \
 	runner/measure/probe/probe.c runner/measure/probe/probe.h \
 	runner/measure/probe/team.c runner/measure/probe/team.h \
+	runner/measure/probe/uneven.c \
 	runner/measure/progress.c runner/measure/progress.h \
 	runner/measure/server.c runner/measure/server.h \
 	runner/measure/summary.c runner/measure/summary.h \

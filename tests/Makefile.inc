@@ -10,7 +10,7 @@ command_tests = tests/cli/audit.bats tests/cli/import.bats tests/cli/infer.bats 
 system_tests = tests/slurm/jobs.bats tests/slurm/plugin.bats tests/slurm/site.bats \
 	tests/slurm/own.bats tests/slurm/study.bats tests/numa/guest.bats tests/cross/arm.bats \
 	tests/slurm/faults.bats tests/slurm/manual.bats tests/report/report.bats \
-	tests/fuzz/sanitizers.bats
+	tests/fuzz/sanitizers.bats tests/install/install.bats
 EXTRA_DIST += $(command_tests) $(system_tests) tests/lib tests/numa/scenarios tests/cross/main.c \
 	tests/cli/devices.xml tests/fuzz/fuzz.c tests/threads/pool.c tests/reference/fixtures \
 	$(wildcard $(srcdir)/tests/compat/*.jsonl $(srcdir)/tests/compat/*.sacct) \

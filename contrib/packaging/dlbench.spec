@@ -1,5 +1,5 @@
 # Build it from the tarball of make dist: rpmbuild -tb dlbench-VERSION.tar.gz
-%global slurm_release %(rpm -q --qf '%%{VERSION}' slurm-devel | grep -oE '^[0-9]+\.[0-9]+' || echo 0)
+%global slurm_release %(echo SLURM_VERSION_NUMBER | gcc -E -P -include slurm/slurm_version.h - | xargs sh -c 'printf %%d.%%02d $(($0 >> 16)) $(($0 >> 8 & 255))')
 # Slurm supplies the plugin's symbols late, and dlbench doctor loads it without them.
 %undefine _hardened_build
 

@@ -1,5 +1,6 @@
 #include "runner/record/command.h"
 
+#include "paths.h"
 #include "spank/util/clock.h"
 #include "spank/util/numbers.h"
 #include "spank/util/text.h"

@@ -87,8 +87,7 @@ static int read_stack(struct reader reader, const char *path, struct error *erro
 int plugstack_find(const char *path, const char *plugin_folders, struct plugstack_entry *entry,
                    struct error *error)
 {
-    *entry = (struct plugstack_entry){.settings = SETTINGS_DEFAULT_PATH,
-                                      .program = DLBENCH_BINDIR "/dlbench"};
+    *entry = (struct plugstack_entry){.settings = SETTINGS_DEFAULT_PATH};
     return read_stack((struct reader){plugin_folders, entry, 0}, path, error);
 }
 

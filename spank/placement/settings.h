@@ -2,6 +2,7 @@
 #ifndef DLBENCH_SETTINGS_H
 #define DLBENCH_SETTINGS_H
 
+#include "paths.h"
 #include "spank/placement/request.h"
 
 #include <limits.h>

@@ -60,6 +60,21 @@ controller() {
     has "$(output_of "$job")" "the job's comment is not updated"
 }
 
+@test "a controller that is down costs a warning, and sync makes up for it" {
+    user mkfifo down
+    job=$(user sbatch --parsable --wrap "echo >down; cat down; runner $TINY; echo >down; cat down")
+    user cat down
+    controller TERM
+    eventually grep -q 'Saving all slurm state' "$CLUSTER/log/slurmctld.log"
+    user sh -c 'echo >down; cat down' || true
+    admin slurmctld 3>&-
+    user sh -c 'echo >down'
+    is "$(counted_by "$job")" 0
+    has "$(output_of "$job")" "After the job, run dlbench sync $job"
+    user dlbench sync "$job"
+    is "$(counted_by "$job")" 1
+}
+
 @test "a file system without flock, and a lock left by a dead process" {
     command -v strace >/dev/null || skip 'needs strace'
     job=$(batch "for i in 1 2 3; do strace -f -o trace -e trace=flock -e inject=flock:error=ENOSYS runner $TINY & done; wait

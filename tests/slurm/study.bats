@@ -55,6 +55,24 @@ results() {
     refuses 'platform x: sinfo shows no usable node' user dlbench study wrong.ini
 }
 
+@test "constraints, node lists and several nodes a job, on shared nodes" {
+    admin scontrol update NodeName=n2 AvailableFeatures=fast ActiveFeatures=fast
+    study_file kinds 'workloads = resnet50' 'jobs = 1' 'threads = 1' 'nodes = 1, 2' 'exclusive = no' 'queue = 1' \
+        '[platform featured]' 'constraint = fast' '[platform listed]' 'nodelist = n[1-2]'
+    run -0 user dlbench study kinds.ini
+    has "$output" 'left out 1 cell'
+    is "$(results kinds | jq -r 'select(.scope == "step" and .valid and .allocation.exclusive == false) |
+        "\(.platform.name):\(.allocation.nodes)"' | LC_ALL=C sort | xargs)" 'featured:n2 listed:n1 listed:n[1-2]'
+    holds "$(user dlbench report kinds.ini --json)" '.scaling | map([.platform, .axis]) == [["listed", "nodes"]]'
+}
+
+@test "a study's probe and corun reach its report" {
+    study_file limits 'workloads = resnet50' 'jobs = 1' 'probe = yes' 'corun = resnet50, bert' 'queue = 1'
+    user dlbench study limits.ini
+    holds "$(user dlbench report limits.ini --json)" '.limits[0].workloads[0].roof_gflops > 0 and
+        (.interference[0].sides | map(.workload)) == ["resnet50", "bert"]'
+}
+
 @test "the line that tuning prints runs as it stands" {
     study_file tuned 'workloads = resnet50' 'placements = compact' 'instances = 2' 'batch = 2' 'tune = yes' 'queue = 1'
     line=$(user dlbench study tuned.ini --json | jq -r '.winners[0].command')

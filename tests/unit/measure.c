@@ -2,6 +2,7 @@
 
 #include "runner/measure/distance.h"
 #include "runner/measure/platform.h"
+#include "runner/measure/probe/probe.h"
 #include "runner/measure/summary.h"
 #include "runner/measure/total.h"
 
@@ -121,6 +122,26 @@ TEST(two_sides_are_found_at_each_distance_that_a_mask_has)
     topology_destroy(topology);
 }
 
+static json_t *cell(int from, int to, double gigabytes, double nanoseconds)
+{
+    return json_pack("{si si sf sf}", "from", from, "to", to, "read_gbs", gigabytes, "ns",
+                     nanoseconds);
+}
+
+TEST(a_link_is_uneven_beside_its_reverse_and_a_node_beside_the_first)
+{
+    struct error error;
+    struct probe probe = {.found = json_pack("{s[oooo] s[]}", "numa", cell(1, 1, 95, 130),
+                                             cell(1, 0, 20, 200), cell(0, 1, 40, 210),
+                                             cell(0, 0, 100, 100), "uneven")};
+    json_t *expected = json_pack("[ss]", "node 0 to 1 has 40.0 GB/s, but node 1 to 0 has 20.0",
+                                 "node 1 to 1 has 130.0 ns, but node 0 to 0 has 100.0");
+    holds(probe_find_uneven(&probe, &error) == 0 &&
+          json_equal(json_at(probe.found, "uneven"), expected));
+    json_decref(expected);
+    json_decref(probe.found);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -128,6 +149,7 @@ int main(void)
         cmocka_unit_test(percentiles_are_ranks_and_their_bound_needs_64_queries),
         cmocka_unit_test(tasks_are_summed_only_when_their_windows_overlap),
         cmocka_unit_test(two_sides_are_found_at_each_distance_that_a_mask_has),
+        cmocka_unit_test(a_link_is_uneven_beside_its_reverse_and_a_node_beside_the_first),
         cmocka_unit_test(cpu_names_are_short),
     };
     return RUN_TESTS(tests);

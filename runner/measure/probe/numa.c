@@ -13,8 +13,6 @@
 
 enum { MOST_NODES = 64, PAGES_ASKED = 64, LARGEST_CHASE = 256 << 20 };
 
-static const double notable_ratio = 1.2;
-
 struct numa_node {
     unsigned number;
     bool has_memory;
@@ -169,16 +167,6 @@ static int measure_one_way(struct matrix *matrix, unsigned from, const struct st
                      error);
 }
 
-static json_t *cell_of(const struct probe *probe, double from, double to)
-{
-    size_t index;
-    json_t *cell;
-    json_array_foreach (json_at(probe->found, "numa"), index, cell)
-        if (json_figure_at(cell, "from") == from && json_figure_at(cell, "to") == to)
-            return cell;
-    return NULL;
-}
-
 static int measure_both_ways(struct matrix *matrix, const struct store *const stores[2],
                              struct error *error)
 {
@@ -190,44 +178,9 @@ static int measure_both_ways(struct matrix *matrix, const struct store *const st
             return -1;
         for (size_t side = 0; side < 2; side++) {
             double rate = team_rate(probe->workers + side * each, each);
-            if (json_put(cell_of(probe, stores[side]->node, stores[!side]->node),
+            if (json_put(probe_cell(probe, stores[side]->node, stores[!side]->node),
                          chase ? "both_ways_ns" : "both_ways_gbs",
                          json_figure(chase ? 1e9 / rate : rate / 1e9), error) < 0)
-                return -1;
-        }
-    }
-    return 0;
-}
-
-static int by_cell(const void *a, const void *b)
-{
-    const json_t *x = *(json_t *const *)a, *y = *(json_t *const *)b;
-    double order = (json_figure_at(x, "from") - json_figure_at(y, "from")) * BITMAP_LIMIT +
-                   json_figure_at(x, "to") - json_figure_at(y, "to");
-    return (order > 0) - (order < 0);
-}
-
-/* A link should be as fast as its reverse, and a node's own memory as fast as the first node's. */
-static int find_uneven(struct probe *probe, struct error *error)
-{
-    static const char *const figures[][2] = {{"read_gbs", "GB/s"}, {"ns", "ns"}};
-    const json_t *first_local = NULL;
-    json_t *cell;
-    size_t index;
-    json_array_foreach (json_at(probe->found, "numa"), index, cell) {
-        double from = json_figure_at(cell, "from"), to = json_figure_at(cell, "to");
-        first_local = first_local || from != to ? first_local : cell;
-        const json_t *twin = from == to ? first_local : from < to ? cell_of(probe, to, from) : NULL;
-        for (size_t i = 0; twin && i < COUNT_OF(figures); i++) {
-            double own = json_figure_at(cell, figures[i][0]),
-                   its = json_figure_at(twin, figures[i][0]);
-            if (fmax(own / its, its / own) > notable_ratio &&
-                json_push(
-                    json_at(probe->found, "uneven"),
-                    json_format("node %.0f to %.0f has %.1f %s, but node %.0f to %.0f has %.1f",
-                                from, to, own, figures[i][1], json_figure_at(twin, "from"),
-                                json_figure_at(twin, "to"), its),
-                    error) < 0)
                 return -1;
         }
     }
@@ -266,9 +219,5 @@ int probe_numa(struct probe *probe, struct error *error)
     probe->bytes = whole;
     for (size_t i = 0; i < matrix.count; i++)
         pages_unmap(&stores[i].pages);
-    if (status < 0 ||
-        json_put(probe->found, "numa",
-                 json_sorted(json_incref(json_at(probe->found, "numa")), by_cell), error) < 0)
-        return -1;
-    return find_uneven(probe, error);
+    return status < 0 ? -1 : probe_find_uneven(probe, error);
 }

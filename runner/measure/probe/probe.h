@@ -35,6 +35,11 @@ int probe_latency(struct probe *probe, struct error *error);
 int probe_numa(struct probe *probe, struct error *error);
 int probe_core_to_core(struct probe *probe, struct error *error);
 
+/* Borrows a cell of the matrix that has been measured, or gives NULL. */
+json_t *probe_cell(const struct probe *probe, double from, double to);
+/* Sorts the matrix. A link should be as fast as its reverse, and a node's own memory as fast as the
+ * first node's; those that are not go to "uneven". */
+int probe_find_uneven(struct probe *probe, struct error *error);
 /* Runs the first workers for a share of the part's time, and checks where they were. */
 int probe_run(struct probe *probe, size_t count, size_t shares, struct error *error);
 int probe_leave_out(struct probe *probe, const char *sentence, struct error *error);
