@@ -12,7 +12,7 @@ int foreign_describe(json_t *record, const struct finding *finding, const char *
 struct import_options {
     const char *workload, *platform, *tag; /* or NULL */
     json_t *records;                       /* gets one for each result */
-    size_t skipped;                        /* accuracy and compliance runs */
+    size_t skipped;                        /* accuracy, compliance and ranging runs */
 };
 
 /* Imports a log, or all the logs in and below a folder. A record's id comes from its contents, so

@@ -88,8 +88,10 @@ static bool read_path(struct origin *origin)
             text_format(origin->workload, NAME_ROOM, "%s", parts[i + 1]);
         text_format(origin->platform, sizeof origin->platform, "%s%s%s",
                     submitted ? parts[i + 4] : "", submitted ? "/" : "", parts[i + 2]);
-        return i == 0 ||
-               !(text_equal(parts[i - 1], "accuracy") || text_starts_with(parts[i - 1], "TEST"));
+        /* A power meter is calibrated on a run of its own, in performance/ranging. */
+        return !text_equal(parts[i + 3], "compliance") && !text_equal(parts[0], "ranging") &&
+               (i == 0 ||
+                !(text_equal(parts[i - 1], "accuracy") || text_starts_with(parts[i - 1], "TEST")));
     }
     if (!name_model(parts[0], false, origin->workload))
         text_format(origin->workload, NAME_ROOM, "%s", parts[0]);
@@ -230,9 +232,7 @@ int import_path(const char *path, struct import_options *options, struct error *
         return 0;
     if (options->skipped > skipped)
         return refuse(
-            error,
-            "%s: only accuracy or compliance runs, which are not results; import a performance run",
-            path);
+            error, "%s: only accuracy, compliance or ranging runs; import a performance run", path);
     return refuse(error,
                   "%s: neither LoadGen's " LOADGEN_SUMMARY " or " LOADGEN_DETAIL
                   ", nor a Detectron2 log with 'Total inference time' or 'iters in'",

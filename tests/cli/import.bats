@@ -33,8 +33,10 @@ summary() {
     summary tree/closed/Other/results/big/llama3.1-8b/offline/performance/run_1 "${offline[@]}" 'Samples per second: 3'
     summary tree/closed/Acme/results/big/llama3_1-8b/Offline/accuracy "${offline[@]}" 'Samples per second: 9'
     summary tree/closed/Acme/compliance/big/llama3_1-8b/Offline/TEST01/performance/run_1 "${offline[@]}" 'Samples per second: 9'
+    summary tree/closed/Acme/compliance/big/llama3_1-8b/Offline/performance/run_1 "${offline[@]}" 'Samples per second: 8'
+    summary tree/closed/Acme/results/big/llama3_1-8b/Offline/performance/ranging "${offline[@]}" 'Samples per second: 7'
     run -0 dlbench import tree --output all.jsonl
-    has "$output" 'left out 2 accuracy or compliance runs'
+    has "$output" 'left out 4 accuracy, compliance or ranging runs'
     dlbench import tree
     holds "$(dlbench report all.jsonl journal --json)" '(.workloads | map([.name, .ranking])) == [["llama3.1-8b", ["Other/big", "Acme/big"]]] and all(.cells[]; .jobs == 1)'
 }
@@ -52,6 +54,9 @@ summary() {
         holds "$(figures 'Scenario : Single Stream' "${rank}th percentile latency (ns) : 4000000" " * Early stopping ${rank}th percentile estimate: 5000000" \
             'QPS w/ loadgen overhead         : 260')" '.result | .throughput == 260 and .latency_ms.p90 == 4 and .latency_ms.p90_bound == 5'
     done
+    holds "$(figures 'Scenario : SingleStream' 'TTFT Early Stopping Result:' ' * Early stopping 90.0th percentile estimate: 3000000' \
+        'QPS w/ loadgen overhead : 2' 'TPS w/ loadgen overhead : 256' 'Mean First Token latency (ns) : 2000000')" \
+        '.result | .tokens.per_second == 256 and .latency_ms.p90_bound == null'
     holds "$(figures 'Scenario : MultiStream' 'Mean latency (ns) : 16000000' 'samples_per_query : 8')" '.result.throughput == 500'
     holds "$(figures 'Scenario : Multi Stream' 'Samples per query : 30' 'samples_per_query : 30' 'target_qps : 20')" '.result.throughput == 600'
 }

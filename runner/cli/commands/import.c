@@ -53,7 +53,7 @@ int command_import(int count, char **words, struct error *error)
             command_complain(error);
     }
     if (options.skipped && json_array_size(options.records))
-        warn_user("left out %zu accuracy or compliance run%s", options.skipped,
+        warn_user("left out %zu accuracy, compliance or ranging run%s", options.skipped,
                   plural(options.skipped));
     struct error cause, first_error = *error;
     json_t *records = without_twins(options.records);

@@ -36,6 +36,7 @@ static const struct label {
     {"Completed tokens per second", "result_completed_tokens_per_second", FOUND_TOKENS, 1},
     {"Completed tokens per second (inferred)", "result_inferred_completed_tokens_per_second",
      FOUND_TOKENS, 1},
+    {"TPS w/ loadgen overhead", "result_token_throughput_with_loadgen_overhead", FOUND_TOKENS, 1},
     {"Mean First Token latency (ns)", "result_first_token_mean_latency_ns", FOUND_FIRST_TOKEN_MS,
      1e-6},
     {"Mean Time to Output Token (ns)", "result_time_to_output_token_mean", FOUND_EACH_TOKEN_MS,
@@ -163,6 +164,9 @@ static void settle_scenario(const struct log *log, struct finding *finding)
                                               ? figures[TARGET_RATE]
                                               : 1e3 / figures[FOUND_MEAN_MS]);
     }
+    /* With tokens, the early-stopping estimate is of the first token and not of the query. */
+    if (!isnan(figures[FOUND_FIRST_TOKEN_MS]))
+        finding->figures[FOUND_ESTIMATE_MS] = NAN;
     if (!is_scenario(log, "Server"))
         finding->figures[FOUND_BOUND_MS] = NAN;
     if (!is_scenario(log, "Offline"))
