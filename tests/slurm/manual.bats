@@ -36,6 +36,17 @@ run_examples() {
     run_examples dlbench-report.1
 }
 
+@test "dlbench.conf(5)" {
+    sed -n '/^    \[site\]/,/^[^ ]/s/^    //p' "$TOP/man/dlbench.conf.5.md" >"$CLUSTER/etc/dlbench.conf"
+    has "$(user env DLBENCH_JOURNAL_DIR=journal dlbench doctor)" 'dlbench.conf: mode observe'
+}
+
+@test "dlbench-record(5)" {
+    comment=$(sed -n "/^    the user's own/,/^$/s/^    //p" "$TOP/man/dlbench-record.5.md" | tr '\n' ' ' | sed 's/, /,/g')
+    holds "$(echo "1|$comment" | user dlbench report - --json)" '.cells | map([.workload, (.setup | split(",")[0]), .throughput]) ==
+        [["bert", "compact/bind", 10.52], ["resnet50", "compact/bind", 412.3], ["resnet50", "scatter/bind", 371.9]]'
+}
+
 @test "dlbench-wrap(1)" {
     need_python onnx
     need_onnxruntime
