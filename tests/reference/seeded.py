@@ -39,6 +39,13 @@ def run_reference(workload, folder, inputs, ours):
     return stages, [dict(ChainMap(*fed)) for fed in earlier]
 
 
+def with_ties_in_order(proposals):
+    """Neither side promises an order among equal scores, so each run of them goes by its boxes."""
+    rows = proposals[0]
+    runs = np.cumsum(np.r_[0, rows[1:, 4] != rows[:-1, 4]])
+    return rows[np.lexsort((rows[:, 1], rows[:, 0], runs))][None]
+
+
 def check(tally, workload, arguments):
     options = ["--size", arguments.size, *(f"--set={setting}" for setting in arguments.set)]
     with tempfile.TemporaryDirectory() as scratch, torch.no_grad():
@@ -52,7 +59,8 @@ def check(tally, workload, arguments):
     for stage, feed in zip(stages, feeds, strict=True):
         got = infer(workload, *options, inputs=inputs, feed=feed) if feed else ours
         for name, values in stage.items():
-            tally.compare(f"{workload} {name}", got[name], values)
+            settle = with_ties_in_order if name == "proposals" else np.asarray
+            tally.compare(f"{workload} {name}", settle(got[name]), settle(values))
     if arguments.write_fixtures:
         write_fixtures(workload, stages)
 
