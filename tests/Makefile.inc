@@ -8,10 +8,12 @@ command_tests = tests/cli/audit.bats tests/cli/import.bats tests/cli/infer.bats 
 	tests/cli/plan.bats tests/cli/probe.bats tests/cli/report.bats tests/cli/run.bats tests/cli/study.bats \
 	tests/cli/wrap.bats tests/compat/released.bats tests/onnx/onnx.bats
 system_tests = tests/slurm/jobs.bats tests/slurm/plugin.bats tests/slurm/site.bats \
-	tests/slurm/own.bats tests/slurm/study.bats tests/numa/guest.bats tests/cross/arm.bats \
-	tests/slurm/faults.bats tests/slurm/manual.bats tests/report/report.bats \
-	tests/fuzz/sanitizers.bats tests/install/install.bats
-EXTRA_DIST += $(command_tests) $(system_tests) tests/lib tests/numa/scenarios tests/cross/main.c \
+	tests/slurm/own.bats tests/slurm/study.bats tests/slurm/faults.bats tests/slurm/manual.bats \
+	tests/numa/guest.bats tests/report/report.bats tests/install/install.bats
+# These only compute, so they can take the time in which the others wait.
+background_tests = tests/cross/arm.bats tests/fuzz/sanitizers.bats
+EXTRA_DIST += $(command_tests) $(system_tests) $(background_tests) \
+	tests/lib tests/numa/scenarios tests/cross/main.c \
 	tests/cli/devices.xml tests/fuzz/fuzz.c tests/threads/pool.c tests/reference/fixtures \
 	$(wildcard $(srcdir)/tests/compat/*.jsonl $(srcdir)/tests/compat/*.sacct) \
 	$(wildcard $(srcdir)/tests/*/*.py $(srcdir)/tests/reference/networks/*.py)
@@ -21,8 +23,11 @@ check_PROGRAMS = $(unit_tests) tests/reference/compare
 tests_reference_compare_LDADD = librunner.la
 
 # Also starts Slurm clusters and emulated machines.
-check-all:
-	$(MAKE) $(AM_MAKEFLAGS) check TESTS='$(TESTS) $(system_tests)'
+check-all: all $(check_PROGRAMS)
+	nice -n 19 $(MAKE) $(AM_MAKEFLAGS) check-TESTS TESTS='$(background_tests)' TEST_SUITE_LOG=tests/background.log & \
+	$(MAKE) $(AM_MAKEFLAGS) check-TESTS TESTS='$(TESTS) $(system_tests)'; \
+	status=$$?; wait $$! && exit $$status
+MOSTLYCLEANFILES = tests/background.log
 .PHONY: check-all
 
 if HAVE_CMOCKA

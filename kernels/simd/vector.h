@@ -14,8 +14,8 @@
 
 #ifndef INLINE
 #define INLINE static inline __attribute__((always_inline))
-#endif
 #define UNROLLED _Pragma("GCC unroll 32")
+#endif
 
 typedef float vector __attribute__((vector_size(LANES * sizeof(float))));
 typedef int32_t integers __attribute__((vector_size(LANES * sizeof(float))));

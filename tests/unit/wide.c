@@ -2,7 +2,9 @@
 #define LANES 16
 #define TILE_ROWS 6
 #define TILE_VECTORS 4
-#define INLINE static /* speed is no matter here, and compiling time is */
+/* Speed is no matter here, and compiling time is. */
+#define INLINE static
+#define UNROLLED
 
 /* Without inlining, GCC cannot see that a tile uses only the sums that it has set. */
 #ifndef __clang__
