@@ -50,15 +50,20 @@ def retinanet(model: Any, pixels: Tensor) -> Core:
 
 
 def whole_detector(reference: Any) -> Run:
-    """Detectron2 as it is, channels last. It gives the first logits, to be compared."""
+    """Detectron2 as it is, channels last. It gives its first run's logits, to be compared."""
     reference = copy.deepcopy(reference).to(memory_format=torch.channels_last)
     model, logits = reference.model, []
     head = model.head if hasattr(model, "head") else model.proposal_generator.rpn_head
-    head.register_forward_hook(lambda _module, _inputs, outputs: logits.append(outputs[0][0]))
+
+    def keep(_module: object, _inputs: object, outputs: list[list[Tensor]]) -> None:
+        logits.append(outputs[0][0].numpy().copy())  # RetinaNet takes their sigmoid in place
+        hook.remove()  # so that timed runs do not pay for the copy
+
+    hook = head.register_forward_hook(keep)
 
     def run(values: list[Any]) -> list[Any]:
         reference(torch.from_numpy(values[0]).contiguous(memory_format=torch.channels_last))
-        return [logits.pop().numpy()]
+        return logits
 
     return run
 
