@@ -145,15 +145,23 @@ def peers_for(workload: str, arguments: argparse.Namespace) -> list[str]:
     return [peer for peer in arguments.peers if suits.get(peer, True)]
 
 
-def export(workload: str, folder: Path, wanted: list[str]) -> None:
-    config = json.loads((folder / "config.json").read_text())
+def export(workload: str, folder: Path) -> tuple[list[Path], bool]:
+    """Gives the parts' files, and whether dlbench keeps their weights in 16 bits."""
     core = load_core(workload, folder, in_pytorch=True)
-    for part, path in zip(core.parts, model_paths(core, folder), strict=True):
+    paths = model_paths(core, folder)
+    for part, path in zip(core.parts, paths, strict=True):
         runtimes.export(part, path)
+    return paths, core.half_weights
+
+
+def convert(workload: str, folder: Path, wanted: list[str]) -> None:
+    config = json.loads((folder / "config.json").read_text())
+    paths, half_weights = apart(export, workload, folder)
+    for path in paths:
         if "onnxruntime-fused" in wanted:
             kind, heads, width = FUSIONS[workload]
             apart(runtimes.fuse_transformer, path, kind, config[heads], config[width])
-        if core.half_weights and "openvino" in wanted:
+        if half_weights and "openvino" in wanted:
             apart(runtimes.halve_weights, path)
 
 
@@ -167,10 +175,10 @@ def compete(
     race(workload, core, peers, cpus, arguments)
 
 
-def apart(function: Callable[..., None], *arguments: object) -> None:
+def apart(function: Callable[..., Any], *arguments: object) -> Any:
     """In a process of its own: peers size their pools once, and never give memory back."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-        process.submit(function, *arguments).result()
+        return process.submit(function, *arguments).result()
 
 
 def benchmark(workload: str, folder: Path, arguments: argparse.Namespace) -> None:
@@ -184,7 +192,7 @@ def benchmark(workload: str, folder: Path, arguments: argparse.Namespace) -> Non
         folder / "ours", harness.infer(workload, *options_of(arguments), inputs=inputs)
     )
     peers = peers_for(workload, arguments)
-    apart(export, workload, folder, peers)
+    convert(workload, folder, peers)
     allowed = os.sched_getaffinity(0)
     for threads in arguments.threads:
         plan = json.loads(harness.dlbench("plan", "--threads", threads, "--json"))
