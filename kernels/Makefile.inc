@@ -11,6 +11,7 @@ libkernels_la_SOURCES = \
 	kernels/kernels.c kernels/kernels.h \
 	kernels/openblas/kernels.c \
 	kernels/sets.h \
+	kernels/shape.c kernels/shape.h \
 	kernels/simd/grouped.h \
 	kernels/simd/limits.h \
 	kernels/simd/multiply.h \

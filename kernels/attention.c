@@ -68,15 +68,15 @@ static void pack(const struct kernel_set *kernels, const float *matrix, size_t d
 }
 
 /* Runs a product whose columns span several panels. */
-static void multiply_wide(const struct kernel_set *kernels, struct product product)
+static void multiply_wide(const struct kernel_set *kernels, struct gemm gemm)
 {
-    const struct product whole = product;
+    const struct gemm whole = gemm;
     for (size_t first = 0; first < whole.columns; first += kernels->panel_width) {
-        product.columns = smaller(kernels->panel_width, whole.columns - first);
-        product.weights = (const float *)whole.weights + first * whole.depth;
-        product.output = whole.output + first;
-        product.epilogue.bias = whole.epilogue.bias ? whole.epilogue.bias + first : NULL;
-        kernels->multiply(&product);
+        gemm.columns = smaller(kernels->panel_width, whole.columns - first);
+        gemm.weights = (const float *)whole.weights + first * whole.depth;
+        gemm.output = whole.output + first;
+        gemm.epilogue.bias = whole.epilogue.bias ? whole.epilogue.bias + first : NULL;
+        kernels->multiply(&gemm);
     }
 }
 
@@ -93,7 +93,7 @@ static void attend(const struct attention *attention, const struct head *head,
     const struct kernel_set *kernels = attention->kernels;
     size_t stride = attention->heads * attention->head_size, keys = padded_keys(attention);
     size_t offset = head->offset + first * stride;
-    multiply_wide(kernels, (struct product){
+    multiply_wide(kernels, (struct gemm){
                                .rows = rows,
                                .columns = head->count,
                                .taps = 1,
@@ -111,7 +111,7 @@ static void attend(const struct attention *attention, const struct head *head,
                                1 / sqrtf((float)attention->head_size));
         memset(head->scores + row * keys + visible, 0, (head->count - visible) * sizeof(float));
     }
-    multiply_wide(kernels, (struct product){
+    multiply_wide(kernels, (struct gemm){
                                .rows = rows,
                                .columns = attention->head_size,
                                .taps = 1,

@@ -46,7 +46,8 @@ static void plan(struct convolution *convolution, const struct machine *machine)
     convolution->rows = convolution->window.batch * volume(convolution->window.output);
     size_t depth = convolution->packed_depth = runs.count * runs.length;
     size_t cache = machine->cache_bytes / sizeof(float);
-    convolution->depth_block = larger(256, cache / 4 / convolution->panel_width);
+    /* By the widest panel, as the order of the sums must not depend on the number of threads. */
+    convolution->depth_block = larger(256, cache / 4 / machine->kernels->panel_width);
 
     /* Weights that stay in L2 want a block of rows small enough to stay there with them. Larger
      * ones are streamed once for each block, which many rows must pay for. */
@@ -131,53 +132,53 @@ static void gather_block(const struct convolution *convolution, const float *inp
 
 /* Multiplies by one panel, in pieces that stay in L2 while every row passes over them. */
 static void multiply_panel(const struct convolution *convolution,
-                           const struct convolution_data *data, struct product product,
-                           size_t first_row, struct panel panel)
+                           const struct convolution_data *data, struct gemm gemm, size_t first_row,
+                           struct panel panel)
 {
-    const struct product whole = product;
+    const struct gemm whole = gemm;
     size_t unit = whole.gather ? whole.depth : 1, units = whole.gather ? whole.taps : whole.depth;
     size_t pieces = smaller(units, divide_up(units * unit, convolution->depth_block));
     size_t at = first_row * convolution->out_channels + panel.first;
-    product.columns = panel.columns;
-    product.output = data->output + at;
-    product.gather_offset = panel.first_input;
+    gemm.columns = panel.columns;
+    gemm.output = data->output + at;
+    gemm.gather_offset = panel.first_input;
     size_t unit_bytes = unit * panel.width * convolution_value_bytes(convolution);
     for (size_t piece = 0; piece < pieces; piece++) {
         size_t first = share_start(units, pieces, piece);
         size_t count = share_start(units, pieces, piece + 1) - first;
         if (whole.gather) {
-            product.gather = whole.gather + first;
-            product.taps = count;
+            gemm.gather = whole.gather + first;
+            gemm.taps = count;
         } else {
-            product.input = whole.input + panel.first_input + first;
-            product.depth = count;
+            gemm.input = whole.input + panel.first_input + first;
+            gemm.depth = count;
         }
-        product.weights = data->packed + panel.offset + first * unit_bytes;
+        gemm.weights = data->packed + panel.offset + first * unit_bytes;
         if (!whole.upcoming[0].bytes)
-            product.upcoming[0] = (struct region){
+            gemm.upcoming[0] = (struct region){
                 data->packed + panel.offset + (first + count) * unit_bytes, count * unit_bytes};
-        product.accumulate = piece > 0;
+        gemm.accumulate = piece > 0;
         if (piece + 1 == pieces)
-            product.epilogue = epilogue_at(data->epilogue, panel.first, at);
-        convolution->kernels->multiply(&product);
+            gemm.epilogue = epilogue_at(data->epilogue, panel.first, at);
+        convolution->kernels->multiply(&gemm);
     }
 }
 
 /* With the weights at hand, what comes from memory is the next block's data. Each panel fetches a
  * share of it. */
 static void look_ahead(const struct convolution *convolution, const struct convolution_data *data,
-                       struct block block, size_t panel, struct product *product)
+                       struct block block, size_t panel, struct gemm *gemm)
 {
     size_t next = block.first_row + block.rows,
            rows = smaller(block.rows, convolution->rows - next);
-    const float *streams[UPCOMING_REGIONS] = {data->output, product->input ? data->input : NULL,
+    const float *streams[UPCOMING_REGIONS] = {data->output, gemm->input ? data->input : NULL,
                                               data->epilogue.addend};
     for (size_t i = 0, used = 0; i < UPCOMING_REGIONS; i++) {
         size_t channels = i == 1 ? convolution->in_channels : convolution->out_channels,
                share = rows * channels / convolution->panels;
         if (streams[i])
-            product->upcoming[used++] = (struct region){
-                streams[i] + next * channels + panel * share, share * sizeof(float)};
+            gemm->upcoming[used++] = (struct region){streams[i] + next * channels + panel * share,
+                                                     share * sizeof(float)};
     }
 }
 
@@ -186,7 +187,7 @@ static void run(const struct convolution *convolution, const struct convolution_
 {
     struct block block = convolution_block(convolution, task);
     struct runs runs = runs_of(convolution);
-    struct product product = {
+    struct gemm gemm = {
         .rows = block.rows,
         .taps = runs.count,
         .depth = runs.length,
@@ -195,21 +196,21 @@ static void run(const struct convolution *convolution, const struct convolution_
         .scratch = scratch,
     };
     if (is_pointwise(&convolution->window)) {
-        product.input = data->input + block.first_row * convolution->in_channels;
-        product.input_stride = convolution->in_channels;
+        gemm.input = data->input + block.first_row * convolution->in_channels;
+        gemm.input_stride = convolution->in_channels;
     } else {
         float *zeros = (float *)scratch + table_bytes(convolution) / sizeof(float);
         memset(zeros, 0, zero_floats(convolution) * sizeof(float));
         struct gatherer gatherer = {scratch, zeros, zeros + zero_floats(convolution)};
         gather_block(convolution, data->input, block, &gatherer);
-        product.gather = scratch;
-        product.gather_stride = runs.count;
-        product.scratch = gatherer.spare;
+        gemm.gather = scratch;
+        gemm.gather_stride = runs.count;
+        gemm.scratch = gatherer.spare;
     }
     for (size_t panel = block.first_panel; panel < block.end_panel; panel++) {
         if (convolution->weights_stay && task > 0 && convolution->panel_groups == 1)
-            look_ahead(convolution, data, block, panel, &product);
-        multiply_panel(convolution, data, product, block.first_row,
+            look_ahead(convolution, data, block, panel, &gemm);
+        multiply_panel(convolution, data, gemm, block.first_row,
                        convolution_panel(convolution, panel));
     }
 }

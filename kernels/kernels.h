@@ -33,7 +33,7 @@ struct region {
 enum { UPCOMING_REGIONS = 3 };
 
 /* output[rows][columns] = input[rows][taps * depth] x one panel of packed weights. */
-struct product {
+struct gemm {
     size_t rows, columns; /* columns are at most the panel's width */
     size_t taps, depth;
     /* A row is one run of `input`, or, if there is a `gather` table, one run for each tap, which
@@ -110,7 +110,7 @@ struct kernel_set {
     size_t panel_width; /* columns of weights that are packed together */
     size_t tile_rows;   /* rows that are multiplied together */
     bool needs_rows_copied;
-    void (*multiply)(const struct product *product);
+    void (*multiply)(const struct gemm *gemm);
     /* NULL in sets that convolve directly. `channels` is a whole number of vectors. */
     void (*winograd_input)(size_t side, const float *const *pixels, size_t channels, float *planes,
                            size_t plane_stride);

@@ -241,7 +241,7 @@ static void run(const struct convolution *convolution, const struct convolution_
         struct panel panel = convolution_panel(convolution, index);
         size_t sums_stride = plane_stride(block.rows, panel.width),
                size = panel_depth(convolution) * panel.width;
-        struct product product = {
+        struct gemm gemm = {
             .rows = block.rows,
             .columns = panel.width,
             .taps = 1,
@@ -251,11 +251,11 @@ static void run(const struct convolution *convolution, const struct convolution_
         };
         for (size_t plane = 0; plane < planes_of(convolution->tile_side); plane++) {
             const float *weights = (const float *)(data->packed + panel.offset) + plane * size;
-            product.input = planes + plane * stride + panel.first_input;
-            product.weights = weights;
-            product.output = sums + plane * sums_stride;
-            product.upcoming[0] = (struct region){weights + size, size * sizeof(float)};
-            convolution->kernels->multiply(&product);
+            gemm.input = planes + plane * stride + panel.first_input;
+            gemm.weights = weights;
+            gemm.output = sums + plane * sums_stride;
+            gemm.upcoming[0] = (struct region){weights + size, size * sizeof(float)};
+            convolution->kernels->multiply(&gemm);
         }
         transform_output(convolution, data, block, panel, sums, sums_stride);
     }

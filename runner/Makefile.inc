@@ -16,9 +16,11 @@ noinst_LTLIBRARIES += librunner.la
 librunner_la_LIBADD = libkernels.la libplacement.la $(GSL_LIBS) $(JANSSON_LIBS) $(JPEG_LIBS) \
 	$(PNG_LIBS) $(XXHASH_LIBS) $(UTF8PROC_LIBS) $(CSV_LIBS)
 librunner_la_SOURCES = \
+	runner/cli/command_table.c \
 	runner/cli/commands.c runner/cli/commands.h \
 	runner/cli/commands/announce.c \
 	runner/cli/commands/audit.c \
+	runner/cli/commands/complete.c \
 	runner/cli/commands/corun.c \
 	runner/cli/commands/doctor.c \
 	runner/cli/commands/export.c \
@@ -34,16 +36,18 @@ librunner_la_SOURCES = \
 	runner/cli/commands/sync.c \
 	runner/cli/commands/wrap.c \
 	runner/cli/measuring.c runner/cli/measuring.h \
-	runner/cli/options.c runner/cli/options.h \
 	runner/cli/picture.c runner/cli/picture.h \
 	runner/cli/print.c runner/cli/print.h \
 	runner/engines/engine.h \
-	runner/engines/inference.c runner/engines/inference.h \
-	runner/engines/native.c runner/engines/native.h \
-	runner/engines/onnx/feed.c runner/engines/onnx/feed.h \
-	runner/engines/onnx/library.c runner/engines/onnx/library.h \
-	runner/engines/onnx/onnx.c runner/engines/onnx/onnx.h \
-	runner/engines/onnx/port.c runner/engines/onnx/port.h \
+	runner/engines/engines.def \
+	runner/engines/native/batches.c runner/engines/native/batches.h \
+	runner/engines/native/describe.c \
+	runner/engines/native/native.c runner/engines/native/native.h \
+	runner/engines/onnxruntime/feed.c runner/engines/onnxruntime/feed.h \
+	runner/engines/onnxruntime/library.c runner/engines/onnxruntime/library.h \
+	runner/engines/onnxruntime/onnxruntime.c \
+	runner/engines/onnxruntime/port.c runner/engines/onnxruntime/port.h \
+	runner/engines/registry.c \
 	runner/formats/byte_pairs.c runner/formats/byte_pairs.h \
 	runner/formats/csv.c runner/formats/csv.h \
 	runner/formats/folder.c runner/formats/folder.h \
@@ -69,10 +73,10 @@ librunner_la_SOURCES = \
 	runner/graph/loader.c runner/graph/loader.h \
 	runner/graph/operation.h \
 	runner/graph/operations/attention.c \
+	runner/graph/operations/conv.c runner/graph/operations/conv.h \
+	runner/graph/operations/conv_weights.c \
 	runner/graph/operations/elementwise.c \
 	runner/graph/operations/embedding.c \
-	runner/graph/operations/filter.c runner/graph/operations/filter.h \
-	runner/graph/operations/filter_weights.c \
 	runner/graph/operations/group_norm.c \
 	runner/graph/operations/keypoints.c \
 	runner/graph/operations/layout.c \
@@ -92,61 +96,83 @@ librunner_la_SOURCES = \
 	runner/graph/profile.c runner/graph/profile.h \
 	runner/graph/sequences.h \
 	runner/graph/session.c runner/graph/session.h \
-	runner/graph/shape.c \
 	runner/graph/sparse.h \
 	runner/graph/volumes.h \
-	runner/measure/bench.c runner/measure/bench.h \
 	runner/measure/corun.c runner/measure/corun.h \
-	runner/measure/counters.c runner/measure/counters.h \
-	runner/measure/crew.c runner/measure/crew.h \
 	runner/measure/distance.c runner/measure/distance.h \
+	runner/measure/harness.c runner/measure/harness.h \
+	runner/measure/inference.c runner/measure/inference.h \
+	runner/measure/instance.c runner/measure/instance.h \
+	runner/measure/instance_layout.c runner/measure/instance_layout.h \
+	runner/measure/instance_threads.c runner/measure/instance_threads.h \
 	runner/measure/latencies.c runner/measure/latencies.h \
-	runner/measure/layout.c runner/measure/layout.h \
 	runner/measure/memory.c runner/measure/memory.h \
-	runner/measure/observed.c runner/measure/observed.h \
-	runner/measure/placing.c runner/measure/placing.h \
-	runner/measure/platform.c runner/measure/platform.h \
+	runner/measure/observe/counters.c runner/measure/observe/counters.h \
+	runner/measure/observe/observed.c runner/measure/observe/observed.h \
+	runner/measure/observe/platform.c runner/measure/observe/platform.h \
+	runner/measure/observe/suspension.c runner/measure/observe/suspension.h \
+	runner/measure/observe/watch.c runner/measure/observe/watch.h \
 	runner/measure/probe/cores.c \
 	runner/measure/probe/limits.c \
 	runner/measure/probe/numa.c \
 	runner/measure/probe/probe.c runner/measure/probe/probe.h \
-	runner/measure/probe/team.c runner/measure/probe/team.h \
 	runner/measure/probe/uneven.c \
+	runner/measure/probe/workers.c runner/measure/probe/workers.h \
 	runner/measure/progress.c runner/measure/progress.h \
-	runner/measure/server.c runner/measure/server.h \
+	runner/measure/run_context.c runner/measure/run_context.h \
+	runner/measure/scenarios/closed_loop.c runner/measure/scenarios/closed_loop.h \
+	runner/measure/scenarios/offline.c \
+	runner/measure/scenarios/rate_trial.c runner/measure/scenarios/rate_trial.h \
+	runner/measure/scenarios/registry.c \
+	runner/measure/scenarios/scenario.h \
+	runner/measure/scenarios/scenarios.def \
+	runner/measure/scenarios/server.c \
+	runner/measure/scenarios/single_stream.c \
+	runner/measure/step_record.c runner/measure/step_record.h \
 	runner/measure/summary.c runner/measure/summary.h \
-	runner/measure/total.c runner/measure/total.h \
-	runner/measure/trial.c runner/measure/trial.h \
-	runner/measure/watch.c runner/measure/watch.h \
+	runner/measure/task_placement.c runner/measure/task_placement.h \
 	runner/measure/wrap/child.c runner/measure/wrap/child.h \
 	runner/measure/wrap/metric.c runner/measure/wrap/metric.h \
+	runner/measure/wrap/named_files.c runner/measure/wrap/named_files.h \
 	runner/measure/wrap/processes.c runner/measure/wrap/processes.h \
 	runner/measure/wrap/relay.c runner/measure/wrap/relay.h \
 	runner/measure/wrap/tree.c runner/measure/wrap/tree.h \
 	runner/measure/wrap/wrap.c runner/measure/wrap/wrap.h \
+	runner/options/options.c runner/options/options.def runner/options/options.h \
+	runner/options/takers.c runner/options/takers.h \
 	runner/record/accounting.c runner/record/accounting.h \
+	runner/record/briefs.c runner/record/briefs.h \
 	runner/record/command.c runner/record/command.h \
 	runner/record/comment.h \
+	runner/record/comment_cache.c runner/record/comment_cache.h \
 	runner/record/comment_format.c \
+	runner/record/comment_merge.c \
 	runner/record/comment_parse.c \
-	runner/record/digest.c runner/record/digest.h \
-	runner/record/fields.c runner/record/fields.h \
+	runner/record/entry.c runner/record/entry.h \
+	runner/record/fields.c runner/record/fields.def runner/record/fields.h \
 	runner/record/foreign.c runner/record/foreign.h \
 	runner/record/history.c runner/record/history.h \
+	runner/record/identity.c runner/record/identity.h \
 	runner/record/import.c \
 	runner/record/job.c runner/record/job.h \
 	runner/record/journal.c runner/record/journal.h \
-	runner/record/meeting.c runner/record/meeting.h \
+	runner/record/measurement.c runner/record/measurement.h \
+	runner/record/pairs.c runner/record/pairs.h \
 	runner/record/publish.c runner/record/publish.h \
 	runner/record/record.c runner/record/record.h \
+	runner/record/record_read.c \
+	runner/record/record_write.c \
+	runner/record/rendezvous.c runner/record/rendezvous.h \
 	runner/record/search.c runner/record/search.h \
 	runner/record/sync.c \
+	runner/record/unit.c runner/record/unit.h \
 	runner/site/audit.c runner/site/audit.h \
 	runner/site/checkup.c runner/site/checkup.h \
 	runner/site/checkup_submit.c \
 	runner/site/plugstack.c runner/site/plugstack.h \
 	runner/site/slow_nodes.c runner/site/slow_nodes.h \
 	runner/study/analysis/baseline.c \
+	runner/study/analysis/cell_names.c \
 	runner/study/analysis/cells.c \
 	runner/study/analysis/engines.c \
 	runner/study/analysis/limits.c \
@@ -154,32 +180,38 @@ librunner_la_SOURCES = \
 	runner/study/analysis/prose.c \
 	runner/study/analysis/ranking.c \
 	runner/study/analysis/report.c runner/study/analysis/report.h \
+	runner/study/analysis/result_groups.c runner/study/analysis/result_groups.h \
 	runner/study/analysis/scaling.c \
 	runner/study/analysis/similarity.c \
-	runner/study/analysis/tally.c runner/study/analysis/tally.h \
 	runner/study/campaign/campaign.c runner/study/campaign/campaign.h \
 	runner/study/campaign/design.c runner/study/campaign/design.h \
+	runner/study/campaign/digests.c runner/study/campaign/digests.h \
 	runner/study/campaign/drive.c \
 	runner/study/campaign/folders.h \
 	runner/study/campaign/keys.c runner/study/campaign/keys.h \
 	runner/study/campaign/plan.c \
 	runner/study/campaign/queue.c runner/study/campaign/queue.h \
+	runner/study/campaign/results.c runner/study/campaign/results.h \
 	runner/study/campaign/script.c runner/study/campaign/script.h \
 	runner/study/campaign/shell.c runner/study/campaign/shell.h \
+	runner/study/campaign/sources.c runner/study/campaign/sources.h \
 	runner/study/campaign/tuning.c \
+	runner/study/evidence/columns.c runner/study/evidence/columns.h \
 	runner/study/evidence/evidence.c runner/study/evidence/evidence.h \
 	runner/study/evidence/records.c \
+	runner/study/evidence/settle.c \
 	runner/study/evidence/sources.c \
+	runner/study/evidence/study_results.c \
 	runner/study/evidence/table.c \
-	runner/study/layout/charts.c \
-	runner/study/layout/drawings.h \
-	runner/study/layout/formats.h \
-	runner/study/layout/grid.c \
-	runner/study/layout/html.c \
-	runner/study/layout/maps.c \
-	runner/study/layout/outline.c runner/study/layout/outline.h \
-	runner/study/layout/placements.c \
-	runner/study/layout/plain.c \
+	runner/study/render/charts.c \
+	runner/study/render/drawings.h \
+	runner/study/render/formats.h \
+	runner/study/render/grid.c \
+	runner/study/render/html.c \
+	runner/study/render/maps.c \
+	runner/study/render/outline.c runner/study/render/outline.h \
+	runner/study/render/placements.c \
+	runner/study/render/plain.c \
 	runner/study/statistics/estimate.c runner/study/statistics/estimate.h \
 	runner/study/statistics/ranks.c runner/study/statistics/ranks.h \
 	runner/workloads/binding.c runner/workloads/binding.h \
@@ -187,9 +219,18 @@ librunner_la_SOURCES = \
 	runner/workloads/blocks/pyramid.c runner/workloads/blocks/pyramid.h \
 	runner/workloads/blocks/rcnn.c runner/workloads/blocks/rcnn.h \
 	runner/workloads/blocks/resnet.c runner/workloads/blocks/resnet.h \
+	runner/workloads/datasets/crops.c runner/workloads/datasets/crops.h \
+	runner/workloads/datasets/inputs.c runner/workloads/datasets/inputs.h \
+	runner/workloads/datasets/model_card.c runner/workloads/datasets/model_card.h \
+	runner/workloads/datasets/pictures.c runner/workloads/datasets/pictures.h \
+	runner/workloads/datasets/prompts.c runner/workloads/datasets/prompts.h \
+	runner/workloads/datasets/questions.c runner/workloads/datasets/questions.h \
+	runner/workloads/datasets/samples.c runner/workloads/datasets/samples.h \
+	runner/workloads/datasets/scenes.c runner/workloads/datasets/scenes.h \
+	runner/workloads/datasets/seeded.c runner/workloads/datasets/seeded.h \
 	runner/workloads/export.c runner/workloads/export.h \
-	runner/workloads/inputs.c \
 	runner/workloads/model.c runner/workloads/model.h \
+	runner/workloads/model_samples.c \
 	runner/workloads/networks/bert.c \
 	runner/workloads/networks/d2_faster_rcnn.c \
 	runner/workloads/networks/d2_keypoint_rcnn.c \
@@ -204,12 +245,12 @@ librunner_la_SOURCES = \
 	runner/workloads/networks/unet3d.c \
 	runner/workloads/networks/whisper.c \
 	runner/workloads/registry.c \
-	runner/workloads/samples.c runner/workloads/samples.h \
-	runner/workloads/seeded.c runner/workloads/seeded.h \
-	runner/workloads/tasks/classification.c runner/workloads/tasks/classification.h \
-	runner/workloads/tasks/generation.c runner/workloads/tasks/generation.h \
-	runner/workloads/tasks/imagenet.c \
-	runner/workloads/tasks/objects.c runner/workloads/tasks/objects.h \
-	runner/workloads/tasks/pictures.c runner/workloads/tasks/pictures.h \
-	runner/workloads/tasks/questions.c runner/workloads/tasks/questions.h \
+	runner/workloads/scorers/classes.c \
+	runner/workloads/scorers/clicks.c \
+	runner/workloads/scorers/imagenet.c \
+	runner/workloads/scorers/objects.c \
+	runner/workloads/scorers/scorer.h \
+	runner/workloads/scorers/spans.c \
+	runner/workloads/scorers/text.c \
+	runner/workloads/scorers/voxels.c \
 	runner/workloads/workload.h

@@ -17,7 +17,7 @@ libplacement_la_SOURCES = \
 	spank/placement/threading.c spank/placement/threading.h \
 	spank/placement/topology.c spank/placement/topology.h \
 	spank/util/clock.c spank/util/clock.h \
-	spank/util/draft.h \
+	spank/util/string_buffer.h \
 	spank/util/error.c spank/util/error.h \
 	spank/util/file.c spank/util/file.h \
 	spank/util/half.h \

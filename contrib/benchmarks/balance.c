@@ -3,7 +3,8 @@
  * Each graph is compiled for that many threads and run on one. The linker sends pool_run here,
  * where every task is timed and the pool's own sharing is replayed on those times. Memory
  * bandwidth and the cost of synchronising are not modelled, so this is a ceiling. */
-#include "runner/workloads/samples.h"
+#include "runner/engines/native/batches.h"
+#include "runner/workloads/model.h"
 #include "spank/util/clock.h"
 #include "spank/util/numbers.h"
 #include "spank/util/selection.h"
@@ -17,11 +18,11 @@ static struct {
     size_t threads;
     double shared, span; /* the seconds of tasks that had company, and how long those would take */
     double replaying;
-} tally;
+} totals;
 
 static double replay(const double *seconds, size_t tasks)
 {
-    size_t threads = tally.threads, next[MOST_THREADS], victim[MOST_THREADS] = {0};
+    size_t threads = totals.threads, next[MOST_THREADS], victim[MOST_THREADS] = {0};
     double busy[MOST_THREADS] = {0}, span = 0;
     for (size_t i = 0; i < threads; i++)
         next[i] = share_start(tasks, threads, i);
@@ -51,28 +52,28 @@ void __wrap_pool_run(struct pool *pool, size_t tasks, pool_work *work, void *con
         double start = clock_steady();
         work(context, task, 0);
         seconds[task % MOST_TASKS] = clock_steady() - start;
-        tally.shared += tasks > 1 ? seconds[task % MOST_TASKS] : 0;
+        totals.shared += tasks > 1 ? seconds[task % MOST_TASKS] : 0;
     }
     double start = clock_steady();
-    tally.span += tasks > 1 ? replay(seconds, smaller(tasks, MOST_TASKS)) : 0;
-    tally.replaying += clock_steady() - start;
+    totals.span += tasks > 1 ? replay(seconds, smaller(tasks, MOST_TASKS)) : 0;
+    totals.replaying += clock_steady() - start;
 }
 
 static void report(const struct model *model, const struct samples *inputs, struct session *session)
 {
     double serial = 0;
     for (int run = 0; run < 2; run++) {
-        tally.shared = tally.span = tally.replaying = 0;
+        totals.shared = totals.span = totals.replaying = 0;
         double start = clock_steady();
-        samples_feed(inputs, 0, session);
+        batch_feed(session, inputs, (size_t[]){0});
         session_run(session);
-        serial = clock_steady() - start - tally.shared - tally.replaying;
+        serial = clock_steady() - start - totals.shared - totals.replaying;
     }
     printf(
         "%-17s %3zu threads: balance %3.0f%%, serial share %.2f%%, at most %.0f times one thread\n",
-        model->workload->name, tally.threads,
-        100 * tally.shared / (double)tally.threads / tally.span,
-        100 * serial / (serial + tally.shared), (serial + tally.shared) / (serial + tally.span));
+        model->workload->name, totals.threads,
+        100 * totals.shared / (double)totals.threads / totals.span,
+        100 * serial / (serial + totals.shared), (serial + totals.shared) / (serial + totals.span));
 }
 
 static int measure(const struct workload *workload, struct pool *pool, struct error *error)
@@ -80,13 +81,13 @@ static int measure(const struct workload *workload, struct pool *pool, struct er
     struct model *model = model_create(workload, &(struct model_options){.batch = 1}, error);
     struct samples *inputs = NULL;
     struct session *session = NULL;
-    bool ready =
-        model &&
-        graph_compile(model->graph, &(struct machine){kernels_supported(0), 1 << 20, tally.threads},
-                      error) == 0 &&
-        graph_load(&(struct loader){model->graph, &model->source, pool}, error) == 0 &&
-        (inputs = samples_load(model, SIZE_MAX, error)) &&
-        (session = session_create(model->graph, pool, error));
+    bool ready = model &&
+                 graph_compile(model->graph,
+                               &(struct machine){kernels_supported(0), 1 << 20, totals.threads},
+                               error) == 0 &&
+                 graph_load(&(struct loader){model->graph, &model->source, pool}, error) == 0 &&
+                 (inputs = model_load_inputs(model, SIZE_MAX, error)) &&
+                 (session = session_create(model->graph, pool, error));
     if (ready)
         report(model, inputs, session);
     session_destroy(session);
@@ -103,8 +104,8 @@ int main(int count, char **words)
     int status =
         pool ? selection_parse(count > 1 ? words[1] : "resnet50,bert", &selection, &error) : -1;
     for (size_t i = 0; status == 0 && i < selection.count; i++)
-        for (tally.threads = MOST_THREADS / 2; status == 0 && tally.threads <= MOST_THREADS;
-             tally.threads *= 2)
+        for (totals.threads = MOST_THREADS / 2; status == 0 && totals.threads <= MOST_THREADS;
+             totals.threads *= 2)
             status = measure(workload_at(selection.rows[i]), pool, &error);
     if (status < 0)
         (void)fprintf(stderr, "balance: %s\n", error.text);

@@ -116,54 +116,53 @@ static void scale_relu(const float *input, float *output, size_t rows, size_t ch
     }
 }
 
-const float *generic_input(const struct product *product, size_t row, size_t tap)
+const float *generic_input(const struct gemm *gemm, size_t row, size_t tap)
 {
-    if (product->gather)
-        return product->gather[row * product->gather_stride + tap] + product->gather_offset;
-    return product->input + row * product->input_stride;
+    if (gemm->gather)
+        return gemm->gather[row * gemm->gather_stride + tap] + gemm->gather_offset;
+    return gemm->input + row * gemm->input_stride;
 }
 
-void generic_widen(const struct product *product, size_t first, size_t count, float *values)
+void generic_widen(const struct gemm *gemm, size_t first, size_t count, float *values)
 {
     for (size_t i = 0; i < count; i++)
-        values[i] = float_from_bfloat(((const uint16_t *)product->weights)[first + i]);
+        values[i] = float_from_bfloat(((const uint16_t *)gemm->weights)[first + i]);
 }
 
-void generic_finish(const struct product *product)
+void generic_finish(const struct gemm *gemm)
 {
-    const struct epilogue *epilogue = &product->epilogue;
-    for (size_t row = 0; row < product->rows; row++) {
-        float *output = product->output + row * product->output_stride;
+    const struct epilogue *epilogue = &gemm->epilogue;
+    for (size_t row = 0; row < gemm->rows; row++) {
+        float *output = gemm->output + row * gemm->output_stride;
         if (epilogue->bias)
-            add(output, epilogue->bias, output, product->columns);
+            add(output, epilogue->bias, output, gemm->columns);
         if (epilogue->addend)
-            add(output, epilogue->addend + row * product->output_stride, output, product->columns);
+            add(output, epilogue->addend + row * gemm->output_stride, output, gemm->columns);
         if (epilogue->activation)
-            activate(output, output, product->columns, epilogue->activation);
+            activate(output, output, gemm->columns, epilogue->activation);
     }
 }
 
-static void multiply(const struct product *product)
+static void multiply(const struct gemm *gemm)
 {
-    size_t columns = product->columns;
-    for (size_t row = 0; row < product->rows; row++) {
+    size_t columns = gemm->columns;
+    for (size_t row = 0; row < gemm->rows; row++) {
         float sums[PANEL_WIDTH] = {0}, widened[PANEL_WIDTH];
-        for (size_t tap = 0, at = 0; tap < product->taps; tap++) {
-            const float *input = generic_input(product, row, tap);
-            for (size_t k = 0; k < product->depth; k++, at += columns) {
-                const float *weights =
-                    product->bfloat ? widened : (const float *)product->weights + at;
-                if (product->bfloat)
-                    generic_widen(product, at, columns, widened);
+        for (size_t tap = 0, at = 0; tap < gemm->taps; tap++) {
+            const float *input = generic_input(gemm, row, tap);
+            for (size_t k = 0; k < gemm->depth; k++, at += columns) {
+                const float *weights = gemm->bfloat ? widened : (const float *)gemm->weights + at;
+                if (gemm->bfloat)
+                    generic_widen(gemm, at, columns, widened);
                 for (size_t column = 0; column < columns; column++)
                     sums[column] += input[k] * weights[column];
             }
         }
-        float *output = product->output + row * product->output_stride;
+        float *output = gemm->output + row * gemm->output_stride;
         for (size_t column = 0; column < columns; column++)
-            output[column] = sums[column] + (product->accumulate ? output[column] : 0);
+            output[column] = sums[column] + (gemm->accumulate ? output[column] : 0);
     }
-    generic_finish(product);
+    generic_finish(gemm);
 }
 
 const struct row_kernels generic_rows = {activate, add,   maximum,     softmax, layer_norm, times,

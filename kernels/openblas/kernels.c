@@ -4,26 +4,26 @@
 #include <cblas.h>
 #include <string.h>
 
-static void multiply(const struct product *product)
+static void multiply(const struct gemm *gemm)
 {
-    size_t depth = product->taps * product->depth, stride = product->input_stride;
-    const float *input = product->input, *weights = product->weights;
-    if (product->gather) {
-        for (size_t row = 0; row < product->rows; row++)
-            for (size_t tap = 0; tap < product->taps; tap++)
-                memcpy(product->scratch + row * depth + tap * product->depth,
-                       generic_input(product, row, tap), product->depth * sizeof(float));
-        input = product->scratch;
+    size_t depth = gemm->taps * gemm->depth, stride = gemm->input_stride;
+    const float *input = gemm->input, *weights = gemm->weights;
+    if (gemm->gather) {
+        for (size_t row = 0; row < gemm->rows; row++)
+            for (size_t tap = 0; tap < gemm->taps; tap++)
+                memcpy(gemm->scratch + row * depth + tap * gemm->depth,
+                       generic_input(gemm, row, tap), gemm->depth * sizeof(float));
+        input = gemm->scratch;
         stride = depth;
-    } else if (product->bfloat) {
-        generic_widen(product, 0, depth * product->columns, product->scratch);
-        weights = product->scratch;
+    } else if (gemm->bfloat) {
+        generic_widen(gemm, 0, depth * gemm->columns, gemm->scratch);
+        weights = gemm->scratch;
     }
-    cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, (blasint)product->rows,
-                (blasint)product->columns, (blasint)depth, 1, input, (blasint)stride, weights,
-                (blasint)product->columns, product->accumulate ? 1 : 0, product->output,
-                (blasint)product->output_stride);
-    generic_finish(product);
+    cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, (blasint)gemm->rows,
+                (blasint)gemm->columns, (blasint)depth, 1, input, (blasint)stride, weights,
+                (blasint)gemm->columns, gemm->accumulate ? 1 : 0, gemm->output,
+                (blasint)gemm->output_stride);
+    generic_finish(gemm);
 }
 
 const struct kernel_set kernels_openblas = {

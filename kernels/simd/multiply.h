@@ -12,15 +12,15 @@ struct lookahead {
 };
 
 /* The last vector has `last` columns. */
-INLINE void store_tile(const struct product *product, size_t first_row,
+INLINE void store_tile(const struct gemm *gemm, size_t first_row,
                        vector sums[TILE_ROWS][TILE_VECTORS], int rows, int vectors, size_t last,
                        bool adding)
 {
-    const size_t stride = product->output_stride;
-    const struct epilogue epilogue = product->epilogue;
-    const bool accumulate = product->accumulate;
+    const size_t stride = gemm->output_stride;
+    const struct epilogue epilogue = gemm->epilogue;
+    const bool accumulate = gemm->accumulate;
     const vector floor = splat(epilogue.activation == ACTIVATION_RELU ? 0 : -INFINITY);
-    float *const output = product->output;
+    float *const output = gemm->output;
     UNROLLED
     for (int r = 0; r < rows; r++) {
         UNROLLED
@@ -38,34 +38,34 @@ INLINE void store_tile(const struct product *product, size_t first_row,
 }
 
 /* The common cases get code of their own, free of branches. */
-INLINE void finish_tile(const struct product *product, size_t first_row,
+INLINE void finish_tile(const struct gemm *gemm, size_t first_row,
                         vector sums[TILE_ROWS][TILE_VECTORS], int rows, int vectors)
 {
-    const size_t last = product->columns - (size_t)(vectors - 1) * LANES;
+    const size_t last = gemm->columns - (size_t)(vectors - 1) * LANES;
     const bool whole = vectors == TILE_VECTORS && last == LANES;
-    if (whole && !product->accumulate && !product->epilogue.addend)
-        store_tile(product, first_row, sums, rows, vectors, LANES, false);
+    if (whole && !gemm->accumulate && !gemm->epilogue.addend)
+        store_tile(gemm, first_row, sums, rows, vectors, LANES, false);
     else if (whole && rows == TILE_ROWS)
-        store_tile(product, first_row, sums, rows, vectors, LANES, true);
+        store_tile(gemm, first_row, sums, rows, vectors, LANES, true);
     else
-        store_tile(product, first_row, sums, rows, vectors, last, true);
+        store_tile(gemm, first_row, sums, rows, vectors, last, true);
 }
 
-INLINE void start_tile(const struct product *product, size_t first_row,
+INLINE void start_tile(const struct gemm *gemm, size_t first_row,
                        vector sums[TILE_ROWS][TILE_VECTORS], int rows, int vectors)
 {
-    const struct epilogue *epilogue = &product->epilogue;
+    const struct epilogue *epilogue = &gemm->epilogue;
     UNROLLED
     for (int v = 0; v < vectors; v++) {
         size_t column = (size_t)v * LANES;
-        size_t left = v == vectors - 1 ? product->columns - column : LANES;
+        size_t left = v == vectors - 1 ? gemm->columns - column : LANES;
         vector bias = epilogue->bias ? load_some(epilogue->bias + column, left) : splat(0);
         UNROLLED
         for (int r = 0; r < rows; r++) {
-            size_t at = (first_row + r) * product->output_stride + column;
+            size_t at = (first_row + r) * gemm->output_stride + column;
             sums[r][v] = bias;
             if (column * sizeof(float) % 64 == 0) {
-                __builtin_prefetch(product->output + at, 1, 3);
+                __builtin_prefetch(gemm->output + at, 1, 3);
                 if (epilogue->addend)
                     __builtin_prefetch(epilogue->addend + at, 0, 3);
             }
@@ -93,22 +93,21 @@ INLINE void multiply_step(vector sums[TILE_ROWS][TILE_VECTORS], const float *con
 }
 
 /* `rows`, `vectors` and `bfloat` are constants wherever this is inlined. */
-INLINE void multiply_tile(const struct product *product, size_t first_row,
-                          struct lookahead *lookahead, int rows, int vectors, bool bfloat)
+INLINE void multiply_tile(const struct gemm *gemm, size_t first_row, struct lookahead *lookahead,
+                          int rows, int vectors, bool bfloat)
 {
     vector sums[TILE_ROWS][TILE_VECTORS];
-    const char *weights = product->weights, *next = lookahead->next;
-    const size_t step = lookahead->step, depth = product->depth;
-    start_tile(product, first_row, sums, rows, vectors);
+    const char *weights = gemm->weights, *next = lookahead->next;
+    const size_t step = lookahead->step, depth = gemm->depth;
+    start_tile(gemm, first_row, sums, rows, vectors);
     size_t tap = 0;
     do {
         const float *inputs[TILE_ROWS];
         UNROLLED
         for (int r = 0; r < rows; r++)
-            inputs[r] = product->gather
-                            ? product->gather[(first_row + r) * product->gather_stride + tap] +
-                                  product->gather_offset
-                            : product->input + (first_row + r) * product->input_stride;
+            inputs[r] = gemm->gather ? gemm->gather[(first_row + r) * gemm->gather_stride + tap] +
+                                           gemm->gather_offset
+                                     : gemm->input + (first_row + r) * gemm->input_stride;
         size_t k = 0;
         for (; k + 1 < depth; k += 2) {
             __builtin_prefetch(next, 0, 2);
@@ -118,89 +117,88 @@ INLINE void multiply_tile(const struct product *product, size_t first_row,
         }
         if (k < depth)
             multiply_step(sums, inputs, k, &weights, rows, vectors, bfloat);
-    } while (++tap < product->taps);
+    } while (++tap < gemm->taps);
     lookahead->next = next;
-    finish_tile(product, first_row, sums, rows, vectors);
+    finish_tile(gemm, first_row, sums, rows, vectors);
 }
 
 _Static_assert(TILE_ROWS == 6 && TILE_VECTORS <= 4, "the two switches below list the tiles");
 
-INLINE void multiply_rows(const struct product *product, size_t first_row, size_t rows,
+INLINE void multiply_rows(const struct gemm *gemm, size_t first_row, size_t rows,
                           struct lookahead *lookahead, int vectors, bool bfloat)
 {
     switch (rows) {
     case 1:
-        multiply_tile(product, first_row, lookahead, 1, vectors, bfloat);
+        multiply_tile(gemm, first_row, lookahead, 1, vectors, bfloat);
         break;
     case 2:
-        multiply_tile(product, first_row, lookahead, 2, vectors, bfloat);
+        multiply_tile(gemm, first_row, lookahead, 2, vectors, bfloat);
         break;
     case 3:
-        multiply_tile(product, first_row, lookahead, 3, vectors, bfloat);
+        multiply_tile(gemm, first_row, lookahead, 3, vectors, bfloat);
         break;
     case 4:
-        multiply_tile(product, first_row, lookahead, 4, vectors, bfloat);
+        multiply_tile(gemm, first_row, lookahead, 4, vectors, bfloat);
         break;
     case 5:
-        multiply_tile(product, first_row, lookahead, 5, vectors, bfloat);
+        multiply_tile(gemm, first_row, lookahead, 5, vectors, bfloat);
         break;
     default:
-        multiply_tile(product, first_row, lookahead, TILE_ROWS, vectors, bfloat);
+        multiply_tile(gemm, first_row, lookahead, TILE_ROWS, vectors, bfloat);
     }
 }
 
-INLINE void multiply_columns(const struct product *product, size_t first_row, size_t rows,
+INLINE void multiply_columns(const struct gemm *gemm, size_t first_row, size_t rows,
                              struct lookahead *lookahead, bool bfloat)
 {
-    size_t vectors = divide_up(product->columns, LANES);
+    size_t vectors = divide_up(gemm->columns, LANES);
     if (vectors >= TILE_VECTORS)
-        multiply_rows(product, first_row, rows, lookahead, TILE_VECTORS, bfloat);
+        multiply_rows(gemm, first_row, rows, lookahead, TILE_VECTORS, bfloat);
     else if (vectors == 1)
-        multiply_rows(product, first_row, rows, lookahead, 1, bfloat);
+        multiply_rows(gemm, first_row, rows, lookahead, 1, bfloat);
 #if TILE_VECTORS > 2
     else if (vectors == 2)
-        multiply_rows(product, first_row, rows, lookahead, 2, bfloat);
+        multiply_rows(gemm, first_row, rows, lookahead, 2, bfloat);
     else
-        multiply_rows(product, first_row, rows, lookahead, 3, bfloat);
+        multiply_rows(gemm, first_row, rows, lookahead, 3, bfloat);
 #endif
 }
 
-static __attribute__((noinline)) void multiply_any_tile(const struct product *product,
-                                                        size_t first_row, size_t rows,
-                                                        struct lookahead *lookahead)
+static __attribute__((noinline)) void multiply_any_tile(const struct gemm *gemm, size_t first_row,
+                                                        size_t rows, struct lookahead *lookahead)
 {
-    if (product->bfloat)
-        multiply_columns(product, first_row, rows, lookahead, true);
+    if (gemm->bfloat)
+        multiply_columns(gemm, first_row, rows, lookahead, true);
     else
-        multiply_columns(product, first_row, rows, lookahead, false);
+        multiply_columns(gemm, first_row, rows, lookahead, false);
 }
 
-static void multiply(const struct product *product)
+static void multiply(const struct gemm *gemm)
 {
     /* Tiles of nearly equal height: a last tile of one row would run at a sixth of the speed. */
-    size_t tiles = divide_up(product->rows, TILE_ROWS);
-    size_t height = product->rows / tiles, taller = product->rows % tiles;
-    const struct region *region = product->upcoming, *last = region + UPCOMING_REGIONS - 1;
+    size_t tiles = divide_up(gemm->rows, TILE_ROWS);
+    size_t height = gemm->rows / tiles, taller = gemm->rows % tiles;
+    const struct region *region = gemm->upcoming, *last = region + UPCOMING_REGIONS - 1;
     size_t bytes = 0;
     for (size_t i = 0; i < UPCOMING_REGIONS; i++)
         bytes += region[i].bytes;
     /* One row waits on memory. It asks for half, and the CPU's own prefetcher adds a stream. */
-    size_t turns = tiles * divide_up(product->taps * product->depth, product->rows == 1 ? 1 : 2);
-    struct lookahead lookahead = {bytes ? region->start : product->weights,
+    size_t turns = tiles * divide_up(gemm->taps * gemm->depth, gemm->rows == 1 ? 1 : 2);
+    struct lookahead lookahead = {bytes ? region->start : gemm->weights,
                                   smaller(divide_up(bytes, turns), 64)};
-    const bool usual = !product->bfloat && product->columns == (size_t)TILE_VECTORS * LANES;
+    const bool usual = !gemm->bfloat && gemm->columns == (size_t)TILE_VECTORS * LANES;
     for (size_t tile = 0, row = 0; tile < tiles; tile++) {
         if (region < last && region[1].bytes &&
             lookahead.next >= (const char *)region->start + region->bytes)
             lookahead.next = (++region)->start;
         size_t end = row + height + (tile < taller);
         if (usual && end - row == TILE_ROWS)
-            multiply_tile(product, row, &lookahead, TILE_ROWS, TILE_VECTORS, false);
+            multiply_tile(gemm, row, &lookahead, TILE_ROWS, TILE_VECTORS, false);
         else
-            multiply_any_tile(product, row, end - row, &lookahead);
-        for (; row < end && product->epilogue.activation > ACTIVATION_RELU; row++) {
-            float *output = product->output + row * product->output_stride;
-            activate(output, output, product->columns, product->epilogue.activation);
+            multiply_any_tile(gemm, row, end - row, &lookahead);
+        for (; row < end && gemm->epilogue.activation > ACTIVATION_RELU; row++) {
+            float *output = gemm->output + row * gemm->output_stride;
+            activate(output, output, gemm->columns, gemm->epilogue.activation);
         }
         row = end;
     }

@@ -1,12 +1,90 @@
+/* From a command line to a command, and from its outcome to an exit status. */
 #include "runner/cli/commands.h"
 
 #include "config.h"
 #include "runner/measure/progress.h"
+#include "spank/util/text.h"
 
 #include <argp.h>
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
+
+enum { FIRST_KEY = 256, HELP_BYTES = 200 };
+
+struct parsing {
+    struct options *options;
+    struct error *error;
+};
+
+static error_t parse_one(int key, char *value, struct argp_state *state)
+{
+    const struct parsing *parsing = state->input;
+    if (key < FIRST_KEY || key >= FIRST_KEY + OPTION_COUNT)
+        return ARGP_ERR_UNKNOWN;
+    const struct option_spec *option = &option_specs[key - FIRST_KEY];
+    parsing->options->given[key - FIRST_KEY] = true;
+    if (option_take(option, parsing->options, value, parsing->error) == 0)
+        return 0;
+    error_prefix(parsing->error, "--%s", option->flag);
+    return EINVAL;
+}
+
+static void list_flags(enum command command, struct argp_option *flags, char (*helps)[HELP_BYTES])
+{
+    for (int id = 0; id < OPTION_COUNT; id++) {
+        const struct option_spec *option = &option_specs[id];
+        if (!option_is_in(option, command))
+            continue;
+        text_format(helps[id], HELP_BYTES, "%s", option->help);
+        if (option->usual)
+            text_append(helps[id], HELP_BYTES, " (%s)", option->usual);
+        *flags++ = (struct argp_option){.name = option->flag,
+                                        .key = FIRST_KEY + id,
+                                        .arg = option->argument,
+                                        .doc = helps[id],
+                                        .group = id + 1};
+    }
+}
+
+static int parse(enum command command, int count, char **words, struct options *options,
+                 struct operands *operands, struct error *error)
+{
+    const struct command_spec *spec = &command_specs[command];
+    struct argp_option flags[OPTION_COUNT + 1] = {0};
+    char helps[OPTION_COUNT][HELP_BYTES], text[2048];
+    list_flags(command, flags, helps);
+    text_format(text, sizeof text, "%s\vExample:\n  %s", spec->summary, spec->example);
+    struct argp parser = {
+        .options = flags, .parser = parse_one, .args_doc = spec->operands, .doc = text};
+    unsigned order = spec->most == OPERANDS_FOREIGN ? ARGP_IN_ORDER : 0;
+    int first = count;
+    fail_memory(error);
+    argp_program_version = PACKAGE_STRING;
+    argp_err_exit_status = 2;
+    if (argp_parse(&parser, count, words, order, &first, &(struct parsing){options, error}) != 0)
+        return -1;
+    *operands = (struct operands){words + first, (size_t)(count - first)};
+    if (operands->count > spec->most)
+        return refuse(error, "unexpected argument '%.200s'; see %s --help",
+                      operands->words[spec->most], words[0]);
+    if (operands->count < spec->least)
+        return refuse(error, "%s is missing, as in: %s", spec->operands, spec->example);
+    return 0;
+}
+
+int command_execute(enum command command, int count, char **words, struct error *error)
+{
+    struct options options;
+    struct operands operands;
+    int status = options_begin(&options, command, error);
+    if (status == 0)
+        status = parse(command, count, words, &options, &operands, error);
+    if (status == 0)
+        status = command_specs[command].run(&options, operands, error);
+    options_release(&options);
+    return status;
+}
 
 void command_complain(const struct error *error)
 {
@@ -14,16 +92,13 @@ void command_complain(const struct error *error)
     (void)fprintf(stderr, "dlbench: %s\n", error->text);
 }
 
-int command_execute(command *run, int count, char **words)
+int command_conclude(int status, struct error *error)
 {
-    struct error error = {0};
-    argp_program_version = PACKAGE_STRING;
-    int status = run(count, words, &error);
     /* Commands print without checking; the stream remembers. */
     if ((fflush(stdout) != 0 || ferror(stdout)) && status == 0)
-        status = fail(&error, "cannot write to standard output: %s", strerror(errno));
+        status = fail(error, "cannot write to standard output: %s", strerror(errno));
     if (status == 0)
         return 0;
-    command_complain(&error);
-    return error.kind == ERROR_FAILED ? 1 : 2;
+    command_complain(error);
+    return error->kind == ERROR_FAILED ? 1 : 2;
 }

@@ -1,7 +1,7 @@
 #include "runner/cli/print.h"
 
 #include "runner/record/record.h"
-#include "runner/study/layout/formats.h"
+#include "runner/study/render/formats.h"
 #include "spank/util/text.h"
 
 #include <math.h>
@@ -33,104 +33,128 @@ int print_json_lines(const json_t *list, struct error *error)
     return 0;
 }
 
-static struct cell figure(const json_t *record, const char *path)
+int print_records_as_json(const struct measurements *records, struct error *error)
+{
+    for (size_t i = 0; i < records->count; i++) {
+        json_t *whole = json_parse(records->items[i]->line);
+        char *line =
+            json_is_object(whole) ? json_line(whole) : record_write(records->items[i], error);
+        json_decref(whole);
+        if (!line)
+            return fail_memory(error);
+        puts(line);
+        free(line);
+    }
+    return 0;
+}
+
+static struct cell figure(double value)
 {
     struct cell cell = {"-"};
-    double value = json_figure_at(record, path);
     if (value > 0)
         text_format(cell.text, sizeof cell.text, "%.*f", text_decimals(value), value);
     return cell;
 }
 
-static const char *text(const json_t *record, const char *path)
+static const char *shown(const char *text)
 {
-    return json_text_at(record, path) ? json_text_at(record, path) : "?";
+    return text ? text : "?";
 }
 
-static void print_count(const json_t *record, const char *path, const char *before,
-                        const char *noun, const char *after)
+/* These print nothing for a value that is not known. */
+static void print_count(const char *before, double count, const char *noun, const char *after)
 {
-    double count = json_figure_at(record, path);
     if (count >= 0)
-        printf("%s%.0f %s%s%s", before, count, noun, plural((size_t)count), after);
+        printf("%s%.0f %s%s%s", before, count, noun, count == 1 ? "" : "s", after);
 }
 
-static void print_placement(const json_t *record)
+static void print_text(const char *before, const char *text)
 {
-    bool observed = json_text_at(record, "placement.observed.cpus");
-    const char *nodes = json_text_at(record, "placement.observed.numa_nodes");
-    printf("  placement %s:", text(record, "placement.requested.policy"));
-    if (json_figure_at(record, "allocation.tasks") > 1)
-        print_count(record, "allocation.tasks", " ", "task", ",");
-    print_count(record, "placement.planned.threads", " ", "thread",
-                json_figure_at(record, "allocation.tasks") > 1 ? " each" : "");
+    if (text)
+        printf("%s%s", before, text);
+}
+
+static void print_bound(const char *what, double ms)
+{
+    if (ms > 0)
+        printf(", %s under %g ms", what, ms);
+}
+
+static void print_placement(const struct measurement *record)
+{
+    const char *nodes = record->observed_nodes;
+    printf("  placement %s:", shown(record->policy));
+    if (record->tasks > 1)
+        print_count(" ", record->tasks, "task", ",");
+    if (record->uneven_threads > 0)
+        print_count(" ", record->uneven_threads, "thread", " in all");
+    else
+        print_count(" ", record->threads, "thread", record->tasks > 1 ? " each" : "");
     printf(" on CPUs %s",
-           text(record, observed ? "placement.observed.cpus" : "placement.planned.cpus"));
-    print_count(record, "placement.observed.cores", " (", "core", ", ");
-    print_count(record, "placement.observed.hardware_threads", "", "hardware thread", ")");
-    if (json_text_at(record, "placement.planned.memory_policy"))
-        printf(", numa %s", text(record, "placement.planned.memory_policy"));
+           shown(record->observed_cpus ? record->observed_cpus : record->planned_cpus));
+    print_count(" (", record->observed_cores, "core", ", ");
+    print_count("", record->hardware_threads, "hardware thread", ")");
+    print_text(", numa ", record->memory_policy);
     if (nodes)
         printf(", pages on node%s %s", strpbrk(nodes, ",-") ? "s" : "", nodes);
     printf("\n");
 }
 
-static void print_context(const json_t *record)
+static void print_context(const struct measurement *record)
 {
-    const char *kernels = json_text_at(record, "workload.engine.kernels");
-    bool built_in =
-        kernels && json_text_at(record, "workload.size") && !text_equal(kernels, "onnxruntime");
-    printf("  %s", json_text_at(record, "measurement.scenario")
-                       ? text(record, "measurement.scenario")
-                       : "its own scenario");
+    bool built_in = record->kernels && record->size && text_equal(record->engine, ENGINE_NATIVE);
+    printf("  %s", record->scenario ? record->scenario : "its own scenario");
     if (built_in)
-        printf(", %s size", text(record, "workload.size"));
-    if (json_figure_at(record, "workload.batch") > 0)
-        printf(", batch %.0f", json_figure_at(record, "workload.batch"));
-    if (json_figure_at(record, "measurement.latency_bound_ms") > 0)
-        printf(", p99 under %g ms", json_figure_at(record, "measurement.latency_bound_ms"));
-    if (json_figure_at(record, "measurement.instances") > 1)
-        print_count(record, "measurement.instances", ", ", "instance", "");
-    if (built_in)
-        printf(", %s on %s kernels", text(record, "workload.precision"), kernels);
-    else if (json_text_at(record, "workload.precision"))
-        printf(", %s on %s %s", text(record, "workload.precision"),
-               text(record, "workload.engine.name"),
-               json_words_at(record, "workload.engine.version"));
-    if (json_text_at(record, "result.source"))
-        printf(", from %s", text(record, "result.source"));
-    if (json_text_at(record, "platform.name"))
-        printf(", platform %s", text(record, "platform.name"));
-    if (json_figure_at(record, "allocation.job_id") >= 0)
-        printf(", job %.0f on %s", json_figure_at(record, "allocation.job_id"),
-               text(record, "allocation.nodes"));
-    if (json_text_at(record, "tag"))
-        printf(", tag %s", text(record, "tag"));
+        printf(", %s size", record->size);
+    if (record->batch > 0)
+        printf(", batch %.0f", record->batch);
+    print_bound("p99", record->latency_bound_ms);
+    print_bound("the first token", record->first_token_bound_ms);
+    print_bound("each further token", record->token_bound_ms);
+    if (record->instances > 1)
+        print_count(", ", record->instances, "instance", "");
+    if (built_in) {
+        printf(", %s on %s kernels", shown(record->precision), record->kernels);
+    } else if (record->precision) {
+        printf(", %s on %s", record->precision, shown(record->engine));
+        print_text(" ", record->engine_version);
+    }
+    print_text(", from ", record->result_source);
+    print_text(", platform ", record->platform_name);
+    if (record->job_id >= 0)
+        printf(", job %.0f on %s", record->job_id, shown(record->nodes));
+    print_text(", tag ", record->tag);
     printf("\n");
 }
 
-static void print_figures(const json_t *record)
+static void print_figures(const struct measurement *record)
 {
     static bool headed;
     char throughput[128], interval[160] = "-", variation[32] = "-";
+    bool bounded = record->high > 0 && isfinite(record->high);
     if (!headed)
         printf(ROW, "workload", "throughput", "95% interval", "CV", "p50 ms", "p90 ms", "p99 ms");
     headed = true;
-    text_format(throughput, sizeof throughput, "%s %s", figure(record, "result.throughput").text,
-                text(record, "result.unit"));
-    if (json_figure_at(record, "result.interval95.low") > 0)
-        text_format(interval, sizeof interval, "%s to %s",
-                    figure(record, "result.interval95.low").text,
-                    json_figure_at(record, "result.interval95.high") > 0
-                        ? figure(record, "result.interval95.high").text
-                        : "any");
-    if (json_figure_at(record, "result.cv_percent") >= 0)
-        text_format(variation, sizeof variation, "%.1f%%",
-                    json_figure_at(record, "result.cv_percent"));
-    printf(ROW, text(record, "workload.name"), throughput, interval, variation,
-           figure(record, "result.latency_ms.p50").text,
-           figure(record, "result.latency_ms.p90").text,
-           figure(record, "result.latency_ms.p99").text);
+    text_format(throughput, sizeof throughput, "%s %s", figure(record->throughput).text,
+                shown(record->unit));
+    if (record->low > 0)
+        text_format(interval, sizeof interval, "%s to %s", figure(record->low).text,
+                    bounded ? figure(record->high).text : "any");
+    if (record->cv_percent >= 0)
+        text_format(variation, sizeof variation, "%.1f%%", record->cv_percent);
+    printf(ROW, shown(record->workload), throughput, interval, variation,
+           figure(record->p50_ms).text, figure(record->p90_ms).text, figure(record->p99_ms).text);
+}
+
+static void print_tasks(const struct measurement *record)
+{
+    json_t *tasks = json_parse(record->task_list), *task;
+    size_t rank;
+    json_array_foreach (tasks, rank, task)
+        printf("  task %zu on %s, CPUs %s: %s %s\n", rank, shown(json_text_at(task, "node")),
+               shown(json_text_at(task, "cpus")), figure(json_figure_at(task, "throughput")).text,
+               shown(record->unit));
+    json_decref(tasks);
 }
 
 static void print_profile(const json_t *rows, const char *title)
@@ -140,40 +164,40 @@ static void print_profile(const json_t *rows, const char *title)
     if (rows)
         printf("  %-50s %10s %6s %10s %10s\n", title, "ms", "share", "GFLOP/s", "nominal");
     json_array_foreach (rows, index, row)
-        printf("  %-50s %10.3f %5.1f%% %10s %10s\n", text(row, "name"), json_figure_at(row, "ms"),
-               json_figure_at(row, "percent"), figure(row, "executed_gflops").text,
-               figure(row, "nominal_gflops").text);
+        printf("  %-50s %10.3f %5.1f%% %10s %10s\n", json_words_at(row, "name"),
+               json_figure_at(row, "ms"), json_figure_at(row, "percent"),
+               figure(json_figure_at(row, "executed_gflops")).text,
+               figure(json_figure_at(row, "nominal_gflops")).text);
 }
 
-static void print_validity(const json_t *record)
+static void print_validity(const struct measurement *record)
 {
-    const char *reason = json_string_value(json_array_get(json_at(record, "invalid_reasons"), 0));
-    if (json_is_false(json_at(record, "valid")))
-        printf("  INVALID%s%s\n", reason ? ": " : "", reason ? reason : "");
+    if (record->valid != FLAG_NO)
+        return;
+    printf("  INVALID");
+    print_text(": ", record->invalid_reasons.count ? record->invalid_reasons.items[0] : NULL);
+    printf("\n");
 }
 
-static void print_measurement(const json_t *record)
+static void print_measurement(const struct measurement *record)
 {
-    size_t index;
-    json_t *item;
     print_figures(record);
-    if (json_is_object(json_at(record, "result.tokens")))
+    if (record->tokens_per_second > 0 || record->first_token_ms > 0)
         printf("  %s tokens/s, the first after %s ms and then one every %s ms\n",
-               figure(record, "result.tokens.per_second").text,
-               figure(record, "result.tokens.first_ms").text,
-               figure(record, "result.tokens.each_ms").text);
+               figure(record->tokens_per_second).text, figure(record->first_token_ms).text,
+               figure(record->each_token_ms).text);
     print_context(record);
-    if (json_text_at(record, "workload.scaled"))
-        printf("  %s\n", text(record, "workload.scaled"));
-    if (json_text_at(record, "imported.path"))
-        printf("  %s\n", text(record, "imported.path"));
+    if (record->scaled)
+        printf("  %s\n", record->scaled);
+    if (record->imported_path)
+        printf("  %s\n", record->imported_path);
     else
         print_placement(record);
-    json_array_foreach (json_at(record, "tasks"), index, item)
-        printf("  task %zu on %s, CPUs %s: %s %s\n", index, text(item, "node"), text(item, "cpus"),
-               figure(item, "throughput").text, text(record, "result.unit"));
-    print_profile(json_at(record, "measurement.profile.operators"), "operator");
-    print_profile(json_at(record, "measurement.profile.layers"), "slowest layers");
+    print_tasks(record);
+    json_t *profile = json_parse(record->profile);
+    print_profile(json_at(profile, "operators"), "operator");
+    print_profile(json_at(profile, "layers"), "slowest layers");
+    json_decref(profile);
     print_validity(record);
 }
 
@@ -186,67 +210,57 @@ static void print_tables(const struct section *outline, json_t *report)
     json_decref(report);
 }
 
-void print_probe(const json_t *record)
+void print_probe(json_t *probe)
 {
-    print_tables(probe_outline,
-                 json_pack("{s[{sO}]}", "limits", "probe", json_at(record, "probe")));
+    print_tables(probe_outline, json_pack("{s[{so}]}", "limits", "probe", probe));
 }
 
-static void print_coruns(const json_t *records)
+static void print_coruns(const struct measurements *records)
 {
-    json_t *coruns = json_array(), *record;
-    size_t index;
-    json_array_foreach (records, index, record)
-        if (json_at(record, "corun"))
-            coruns = json_grow(coruns, json_incref(json_at(record, "corun")));
+    json_t *coruns = json_array();
+    for (size_t i = 0; i < records->count; i++)
+        if (records->items[i]->corun)
+            coruns = json_grow(coruns, json_parse(records->items[i]->corun));
     print_tables(corun_outline, json_pack("{so}", "interference", coruns));
 }
 
-static bool has_step_record(const json_t *records, const json_t *task)
+void print_records(const struct measurements *records)
 {
-    for (size_t i = 0; i < json_array_size(records); i++)
-        if (json_equal(json_at(json_array_get(records, i), "id"), json_at(task, "step_record")))
-            return true;
-    return false;
-}
-
-void print_records(const json_t *records)
-{
-    size_t index;
-    json_t *record;
-    json_array_foreach (records, index, record) {
-        if (record_has_scope(record, SCOPE_PLACEMENT)) {
-            printf("%s on %s, not measured\n", text(record, "placement.how"),
-                   text(record, "allocation.nodes"));
+    json_t *steps = json_object(); /* a set of ids */
+    for (size_t i = 0; i < records->count; i++)
+        if (records->items[i]->task_list && records->items[i]->id)
+            steps = json_with(steps, records->items[i]->id, json_true());
+    for (size_t i = 0; i < records->count; i++) {
+        const struct measurement *record = records->items[i];
+        if (measurement_has_scope(record, SCOPE_PLACEMENT)) {
+            printf("%s on %s, not measured\n", shown(record->how), shown(record->nodes));
             print_placement(record);
-        } else if (json_at(record, "probe") || json_at(record, "corun")) {
-            if (json_at(record, "probe"))
-                print_probe(record);
+        } else if (record->probe || record->corun) {
+            if (record->probe)
+                print_probe(json_parse(record->probe));
             print_validity(record);
-        } else if (record_has_scope(record, SCOPE_STEP)) {
+        } else if (measurement_has_scope(record, SCOPE_STEP)) {
             print_measurement(record);
-        } else if (!has_step_record(records, record)) {
+        } else if (!json_object_get(steps, record->step_record)) {
             print_measurement(record);
-            printf("  task %.0f alone; its step has no total\n",
-                   json_figure_at(record, "allocation.task"));
+            printf("  task %.0f alone; its step has no total\n", record->task);
         }
     }
+    json_decref(steps);
     print_coruns(records);
 }
 
-void print_warnings(const json_t *records)
+void print_warnings(const struct measurements *records)
 {
     /* A run's later measurements repeat much of what its first one says. */
     static char said[1 << 15];
-    size_t index, inner;
-    json_t *record, *warning;
-    json_array_foreach (records, index, record) {
-        json_array_foreach (json_at(record, "warnings"), inner, warning) {
-            const char *message = json_string_value(warning);
-            if (message && !strstr(said, message)) {
-                text_append(said, sizeof said, "%s\n", message);
-                warn_user("%s", message);
-            }
+    for (size_t i = 0; i < records->count; i++) {
+        const struct sentences *warnings = &records->items[i]->warnings;
+        for (size_t inner = 0; inner < warnings->count; inner++) {
+            if (strstr(said, warnings->items[inner]))
+                continue;
+            text_append(said, sizeof said, "%s\n", warnings->items[inner]);
+            warn_user("%s", warnings->items[inner]);
         }
     }
 }

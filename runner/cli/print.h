@@ -1,17 +1,19 @@
 /* Results on standard output. */
-#ifndef DLBENCH_CLI_PRINT_H
-#define DLBENCH_CLI_PRINT_H
+#ifndef DLBENCH_PRINT_H
+#define DLBENCH_PRINT_H
 
-#include "runner/formats/json.h"
+#include "runner/record/measurement.h"
 
 int print_json(const json_t *value, struct error *error);
 /* Each item of a list on its own line. */
 int print_json_lines(const json_t *list, struct error *error);
+/* A record that was read is printed with all the keys that it had. */
+int print_records_as_json(const struct measurements *records, struct error *error);
 /* Step records as a table, each with its placement and its tasks; the heading comes once. */
-void print_records(const json_t *records);
-/* The tables of a record's "probe". */
-void print_probe(const json_t *record);
+void print_records(const struct measurements *records);
+/* The tables of a record's "probe", which it takes over. */
+void print_probe(json_t *probe);
 /* The records' warnings, each once, on standard error. */
-void print_warnings(const json_t *records);
+void print_warnings(const struct measurements *records);
 
 #endif

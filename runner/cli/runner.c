@@ -3,5 +3,6 @@
 
 int main(int count, char **words)
 {
-    return command_execute(command_run_workloads, count, words);
+    struct error error = {0};
+    return command_conclude(command_execute(COMMAND_RUN, count, words, &error), &error);
 }

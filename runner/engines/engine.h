@@ -1,58 +1,115 @@
-/* Something that can be measured. The harness owns the clock and the scenario; a subject owns the
- * weights, its streams and their threads. */
+/* An engine runs a model. The harness owns the clock and the scenario: it hands the engine the ids
+ * of some samples, and gets a response back. */
 #ifndef DLBENCH_ENGINE_H
 #define DLBENCH_ENGINE_H
 
-#include "runner/formats/json.h"
+#include "runner/record/measurement.h"
+#include "runner/workloads/model.h"
 
 #include <sys/types.h>
 
-/* Threads, one for each CPU listed; the calling thread becomes the first. */
-struct seats {
+/* One thread for each CPU listed; the calling thread becomes the first. */
+struct cpu_list {
     const unsigned *cpus;
     size_t count;
 };
 
-/* How the task is divided. Streams on one NUMA node share a replica of the weights. */
-struct layout {
-    size_t streams, threads_per_stream, replicas;
+/* How the task is divided. Instances on one NUMA node share a replica of the weights. */
+struct instance_layout {
+    size_t instances, threads_per_instance, replicas;
     size_t cache_bytes; /* of one core's L2 */
 };
 
+/* What the user asked to run. Pointers are NULL for what was not given. */
+struct engine_request {
+    const struct workload *workload; /* either this */
+    const char *model_file;          /* or this */
+    struct model_options model;
+    const struct kernel_set *kernels;
+    const char *name; /* for the records of a model file */
+    json_t *shapes;   /* from an input's or a size's name to a list of sizes */
+    const char *feed; /* a folder of values that replace outputs as soon as they are computed */
+    bool profile;
+};
+
+/* A model and its dataset, as an engine has prepared them. */
 struct subject {
     const struct engine *engine;
     const char *name;
+    size_t samples; /* in the dataset; their ids count from 0 */
+    size_t batch;   /* samples in a query; both are settled once the instances are open */
+    size_t tokens;  /* that it generates for a sample, or 0 */
+    struct latency_bounds bounds;
+    size_t needed_bytes; /* of memory, for all replicas and instances */
 
-    size_t batch;         /* samples in a query */
-    size_t tokens;        /* that it generates for a sample, or 0 */
-    double latency_bound; /* its usual one for the Server scenario, or 0 */
-    size_t needed_bytes;  /* of memory, for all replicas and streams */
-    bool profiled;
-    char warning[256]; /* or empty */
+    /* For scoring the responses; NULL if the engine has no dataset of ours. */
+    const struct scorer *scorer;
+    const struct model_card *card;
+    const struct samples *inputs;
+    struct samples *outputs; /* empty, for the caller to fill */
 };
 
-/* Calls that name a stream come from that stream's own thread, and may run side by side. */
+struct query {
+    const size_t *sample_ids; /* a batch of them */
+    bool verify; /* whether the engine should check its own arithmetic, however long that takes */
+};
+
+enum value_type { VALUES_FLOAT, VALUES_HALF, VALUES_OTHER };
+
+/* One output, for the whole batch. */
+struct response_output {
+    const char *name;
+    enum value_type type;
+    const void *data;
+    size_t bytes;
+};
+
+/* It belongs to the instance, and lasts until its next query. */
+struct response {
+    const struct response_output *outputs;
+    size_t output_count;
+    double first_token; /* when that came, on the steady clock, if the subject has tokens */
+};
+
+/* Calls that name an instance come from that instance's own thread, and may run side by side. */
 struct engine {
-    int (*load)(struct subject *subject, size_t replica, struct seats seats, struct error *error);
-    int (*open)(struct subject *subject, size_t stream, size_t replica, struct seats seats,
+    const char *name;
+    bool runs_workloads, runs_model_files;
+    /* Whether its outputs are finite, and the same to the bit whenever the inputs are. Otherwise
+     * they need only be numbers. */
+    bool exact;
+    const char *if_wrong; /* what to try when they are not */
+
+    /* Borrows the request. The weights themselves wait for `load`. */
+    struct subject *(*create)(const struct engine_request *request,
+                              const struct instance_layout *layout, struct error *error);
+    /* Optional. */
+    int (*load)(struct subject *subject, size_t replica, struct cpu_list cpus, struct error *error);
+    int (*open)(struct subject *subject, size_t instance, size_t replica, struct cpu_list cpus,
                 struct error *error);
-    /* The kernel's id for one of an open stream's threads. */
-    pid_t (*thread_id)(const struct subject *subject, size_t stream, size_t thread);
-    /* A first query that is checked as thoroughly as the engine can. */
-    int (*verify)(struct subject *subject, size_t stream, struct error *error);
-    /* The timed part: one batch. Gives the steady clock's time at the first token, if it has any.
-     */
-    double (*query)(struct subject *subject, size_t stream);
-    /* Judges the latest query's outputs. With `conclusive`, it may run another to do so. */
-    int (*check)(struct subject *subject, size_t stream, bool conclusive, struct error *error);
-    /* Takes a stream that failed to open. */
-    void (*close)(struct subject *subject, size_t stream);
-    /* A record's "workload", once loaded. */
-    json_t *(*describe)(const struct subject *subject);
-    /* A record's "measurement.profile" for the first stream, if `profiled` was set before it
-     * opened. */
-    json_t *(*profile)(const struct subject *subject);
+    /* The kernel's id for one of an open instance's threads. */
+    pid_t (*thread_id)(const struct subject *subject, size_t instance, size_t thread);
+    /* The timed part. */
+    int (*run)(struct subject *subject, size_t instance, const struct query *query,
+               struct response *response, struct error *error);
+    /* Also takes an instance that failed to open, or never did. */
+    void (*close)(struct subject *subject, size_t instance);
+    /* Adds what only the engine knows, such as the sizes, the weights and its own version. */
+    void (*describe)(const struct subject *subject, struct measurement *measurement);
     void (*destroy)(struct subject *subject);
 };
+
+#define ENGINE(identifier) extern const struct engine engine_##identifier;
+#include "runner/engines/engines.def"
+#undef ENGINE
+
+/* By row of engines.def; NULL past the last. */
+const struct engine *engine_at(size_t row);
+/* Creates the subject on `engine`, or with NULL on the first that takes the request. */
+struct subject *subject_create(const struct engine *engine, const struct engine_request *request,
+                               const struct instance_layout *layout, struct error *error);
+void subject_destroy(struct subject *subject);
+/* Sets the measurement's workload and engine. */
+void subject_describe(const struct subject *subject, struct measurement *measurement);
 
 #endif

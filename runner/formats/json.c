@@ -1,5 +1,6 @@
 #include "runner/formats/json.h"
 
+#include "runner/formats/output.h"
 #include "spank/util/file.h"
 #include "spank/util/text.h"
 
@@ -20,9 +21,24 @@ json_t *json_read_file(const char *path, struct error *error)
     return root;
 }
 
+int json_write_file(const char *path, json_t *value, struct error *error)
+{
+    char *text = json_line(value);
+    int status = text ? output_text(path, text, error) : fail_memory(error);
+    free(text);
+    json_decref(value);
+    return status;
+}
+
+json_t *json_parse(const char *text)
+{
+    json_t *value = text ? json_loads(text, JSON_DECODE_ANY, NULL) : NULL;
+    return value ? value : json_null();
+}
+
 char *json_line(const json_t *value)
 {
-    return json_dumps(value, JSON_COMPACT | JSON_REAL_PRECISION(15));
+    return json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
 }
 
 json_t *json_take_text(char *text)
@@ -66,11 +82,14 @@ json_t *json_figure(double figure)
     return isfinite(figure) ? json_real(figure) : json_null();
 }
 
-static json_t *parent_of(const json_t *root, const char **path)
+static json_t *parent_of(const json_t *root, const char **path, bool make)
 {
     for (const char *dot; root && (dot = strchr(*path, '.')); *path = dot + 1) {
         char key[64];
         text_format(key, sizeof key, "%.*s", (int)(dot - *path), *path);
+        if (make && !json_object_get(root, key) &&
+            json_object_set_new((json_t *)root, key, json_object()) < 0)
+            return NULL;
         root = json_object_get(root, key);
     }
     return (json_t *)root;
@@ -78,7 +97,7 @@ static json_t *parent_of(const json_t *root, const char **path)
 
 json_t *json_at(const json_t *root, const char *path)
 {
-    const json_t *parent = parent_of(root, &path);
+    const json_t *parent = parent_of(root, &path, false);
     return json_object_get(parent, path);
 }
 
@@ -101,7 +120,7 @@ double json_figure_at(const json_t *root, const char *path)
 
 int json_put(json_t *root, const char *path, json_t *value, struct error *error)
 {
-    json_t *parent = parent_of(root, &path);
+    json_t *parent = parent_of(root, &path, true);
     return json_object_set_new(parent, path, value) < 0 ? fail_memory(error) : 0;
 }
 
@@ -115,6 +134,14 @@ json_t *json_grow(json_t *array, json_t *value)
     if (json_array_append_new(array, value) == 0)
         return array;
     json_decref(array);
+    return NULL;
+}
+
+json_t *json_with(json_t *object, const char *key, json_t *value)
+{
+    if (json_object_set_new_nocheck(object, key, value) == 0)
+        return object;
+    json_decref(object);
     return NULL;
 }
 

@@ -8,6 +8,10 @@
 #include <stdbool.h>
 
 json_t *json_read_file(const char *path, struct error *error);
+/* Takes over the value, or NULL. The file appears whole or not at all. */
+int json_write_file(const char *path, json_t *value, struct error *error);
+/* A new value; null for NULL, and for a text that is not JSON. */
+json_t *json_parse(const char *text);
 /* One line without its newline, for the caller to free. */
 char *json_line(const json_t *value);
 
@@ -30,12 +34,14 @@ double json_figure_at(const json_t *root, const char *path);
 /* The same, with "" for what is missing. */
 const char *json_words_at(const json_t *root, const char *path);
 
-/* These take over `value`, which may be NULL after a failed allocation. The parent must exist. */
+/* These take over `value`, which may be NULL after a failed allocation. Missing parents are made.
+ */
 int json_put(json_t *root, const char *path, json_t *value, struct error *error);
 int json_push(json_t *array, json_t *value, struct error *error);
 /* For building lists in a loop: on failure it drops the array and gives NULL, which it accepts. */
 json_t *json_grow(json_t *array, json_t *value);
-/* The same for an object, which gets the keys of `more`. */
+/* The same for an object, which gets one key, or the keys of `more`. */
+json_t *json_with(json_t *object, const char *key, json_t *value);
 json_t *json_merge(json_t *object, json_t *more);
 /* Takes over an array, or NULL, and gives a sorted one; `compare` gets pointers to its items. */
 json_t *json_sorted(json_t *array, int (*compare)(const void *a, const void *b));

@@ -46,9 +46,15 @@ static const char *skip_value(const char *at, const char *end)
     return NULL;
 }
 
-/* `wanted` has a bit for each path whose first `matched` bytes lead to this object, so the
- * recursion is no deeper than the paths. */
-static const char *walk(const struct skimmer *skimmer, const char *at, uint64_t wanted,
+/* Some of the paths, by their indices. */
+struct subset {
+    size_t count;
+    uint8_t indices[SKIM_MOST_PATHS];
+};
+
+/* `wanted` are the paths whose first `matched` bytes lead to this object, so the recursion is no
+ * deeper than the paths. */
+static const char *walk(const struct skimmer *skimmer, const char *at, const struct subset *wanted,
                         size_t matched)
 {
     const char *end = skimmer->end;
@@ -61,21 +67,25 @@ static const char *walk(const struct skimmer *skimmer, const char *at, uint64_t 
         if ((at = skip_blanks(at, end)) == end || *at != ':' || memchr(key, '\0', length))
             return NULL;
         const char *value = skip_blanks(at + 1, end);
-        uint64_t inner = 0, whole = 0;
-        for (uint64_t left = wanted; left; left &= left - 1) {
-            const char *path = skimmer->paths[__builtin_ctzll(left)] + matched;
-            if (*path == *key && strncmp(path, key, length) == 0) {
-                inner |= path[length] == '.' ? left & -left : 0;
-                whole |= path[length] == '\0' ? left & -left : 0;
-            }
+        struct subset inner;
+        struct slice *whole = NULL;
+        inner.count = 0;
+        for (size_t i = 0; i < wanted->count && !whole; i++) {
+            const char *path = skimmer->paths[wanted->indices[i]] + matched;
+            if (*path != *key || strncmp(path, key, length) != 0)
+                continue;
+            if (path[length] == '.')
+                inner.indices[inner.count++] = wanted->indices[i];
+            else if (path[length] == '\0')
+                whole = &skimmer->found[wanted->indices[i]];
         }
-        at = inner && value < end && *value == '{'
-                 ? walk(skimmer, value, inner, matched + length + 1)
+        at = inner.count && value < end && *value == '{'
+                 ? walk(skimmer, value, &inner, matched + length + 1)
                  : skip_value(value, end);
         if (!at)
             return NULL;
         if (whole)
-            skimmer->found[__builtin_ctzll(whole)] = (struct slice){value, at};
+            *whole = (struct slice){value, at};
         if ((at = skip_blanks(at, end)) < end && *at == ',')
             at = skip_blanks(at + 1, end);
     }
@@ -89,7 +99,10 @@ bool skim_object(struct slice text, const char *const *paths, size_t count, stru
     memset(found, 0, count * sizeof *found);
     if (at == text.end || *at != '{')
         return false;
-    at = walk(&skimmer, at, UINT64_MAX >> (SKIM_MOST_PATHS - count), 0);
+    struct subset all;
+    for (all.count = 0; all.count < count; all.count++)
+        all.indices[all.count] = (uint8_t)all.count;
+    at = walk(&skimmer, at, &all, 0);
     return at && skip_blanks(at, text.end) == text.end;
 }
 
@@ -126,7 +139,7 @@ void skim_text(struct slice value, char *text, size_t size)
         length = json_string_length(decoded);
     }
     length = smaller(length, size - 1);
-    memcpy(text, from, length);
+    memmove(text, from, length);
     text[length] = '\0';
     json_decref(decoded);
 }

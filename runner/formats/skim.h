@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-enum { SKIM_MOST_PATHS = 64 };
+enum { SKIM_MOST_PATHS = 256 };
 
 /* A value's text; `start` is NULL for one that is missing. */
 struct slice {
@@ -20,6 +20,7 @@ bool skim_next(struct slice *array, struct slice *item);
 
 /* These give NAN, an empty text and false for a value of another type. */
 double skim_figure(struct slice value);
+/* `text` may be where the value itself starts. */
 void skim_text(struct slice value, char *text, size_t size);
 bool skim_is(struct slice value, char opening);
 

@@ -7,10 +7,6 @@
 
 enum { MOST_ANCHORS = 9, MOST_LEVELS = 5, POOLED_LEVELS = 4 };
 
-struct frame {
-    size_t height, width;
-};
-
 /* One level of a dense head. */
 struct anchors {
     size_t count;

@@ -218,3 +218,18 @@ double graph_macs(const struct graph *graph, bool executed)
         total += node_macs(node, executed);
     return total;
 }
+
+size_t tensor_channels(const struct tensor *tensor)
+{
+    return tensor->shape.size[tensor->shape.rank - 1];
+}
+
+size_t tensor_rows(const struct tensor *tensor)
+{
+    return shape_count(&tensor->shape) / tensor_channels(tensor);
+}
+
+size_t tensor_bytes(const struct tensor *tensor)
+{
+    return shape_count(&tensor->shape) * element_size(tensor->element);
+}

@@ -8,29 +8,15 @@
 #define DLBENCH_GRAPH_H
 
 #include "kernels/kernels.h"
+#include "kernels/shape.h"
 #include "runner/graph/pages.h"
 
 #include <stdint.h>
 
 enum {
-    MOST_AXES = 5,
-    NAME_BYTES = 128,
     NODE_INPUTS = 8,
     NODE_OUTPUTS = 4,
     NODE_STATE_BYTES = 640,
-};
-
-struct shape {
-    size_t rank, size[MOST_AXES];
-};
-
-#define SHAPE(...) ((struct shape){sizeof((size_t[]){__VA_ARGS__}) / sizeof(size_t), {__VA_ARGS__}})
-
-enum element { ELEMENT_FLOAT, ELEMENT_INTEGER, ELEMENT_BYTE };
-
-/* Seeded values are uniform, from centre - spread to centre + spread. */
-struct seeding {
-    float centre, spread;
 };
 
 enum role { ROLE_INNER, ROLE_INPUT, ROLE_OUTPUT };
@@ -131,20 +117,10 @@ double graph_traffic(const struct graph *graph);
 /* Fuses nodes, chooses algorithms and lays out memory, without allocating any of it. */
 int graph_compile(struct graph *graph, const struct machine *machine, struct error *error);
 
-size_t shape_count(const struct shape *shape);
-bool shape_equal(const struct shape *a, const struct shape *b);
 /* The size of the last axis. */
 size_t tensor_channels(const struct tensor *tensor);
 /* How many runs of channels it has. */
 size_t tensor_rows(const struct tensor *tensor);
 size_t tensor_bytes(const struct tensor *tensor);
-
-/* A name held by value, so that one can be composed inside a call. */
-struct name {
-    char text[NAME_BYTES];
-};
-struct name name_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
-/* "[3, 224, 224]" */
-struct name shape_text(const size_t *sizes, size_t rank);
 
 #endif

@@ -6,7 +6,7 @@
 #include "runner/graph/graph.h"
 
 /* Zeros mean the usual: stride 1, "same" padding, no bias, no batch norm. */
-struct filters {
+struct conv_spec {
     size_t channels;
     size_t kernel, stride; /* on every spatial axis */
     size_t groups;         /* 0 means 1 */
@@ -21,14 +21,14 @@ struct filters {
 };
 
 struct tensor *layer_convolution(struct graph *graph, struct tensor *input, const char *name,
-                                 struct filters filters);
+                                 struct conv_spec spec);
 /* Over the last axis. */
 struct tensor *layer_linear(struct graph *graph, struct tensor *input, const char *name,
-                            struct filters filters);
+                            struct conv_spec spec);
 
 /* Over all of [batch][y][x][channel] at once, which the weights list channel first. */
 struct tensor *layer_flat_linear(struct graph *graph, struct tensor *input, const char *name,
-                                 struct filters filters);
+                                 struct conv_spec spec);
 /* Over the last axis, with weights [channels][inputs] from a formula. Its MACs are not counted. */
 struct tensor *layer_formula(struct graph *graph, struct tensor *input, const char *name,
                              size_t channels,
@@ -36,7 +36,7 @@ struct tensor *layer_formula(struct graph *graph, struct tensor *input, const ch
 /* A transposed convolution that multiplies each side by the stride; it always has a bias. `beside`,
  * unless NULL, is concatenated behind its channels. */
 struct tensor *layer_transposed(struct graph *graph, struct tensor *input, const char *name,
-                                struct filters filters, enum activation activation,
+                                struct conv_spec spec, enum activation activation,
                                 struct tensor *beside);
 
 struct tensor *layer_times(struct graph *graph, struct tensor *a, struct tensor *b);

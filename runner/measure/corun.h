@@ -2,17 +2,18 @@
 #ifndef DLBENCH_CORUN_H
 #define DLBENCH_CORUN_H
 
-#include "runner/measure/bench.h"
+#include "runner/measure/run_context.h"
 
 struct corun {
-    struct subject *subjects[2]; /* each laid out as one stream of `threads` */
+    struct subject *subjects[2]; /* each laid out as one instance of `threads` */
     unsigned *cpus[2];
     size_t threads;
     const char *sharing;
     double bound_percent; /* on a slowdown */
 };
 
-/* As bench_measure. In each repeat, either side runs alone and then both together. */
-json_t *corun_measure(struct bench *bench, const struct corun *corun, struct error *error);
+/* As run_measure. In each repeat, either side runs alone and then both together. */
+int corun_measure(struct run_context *run, const struct corun *corun, struct measurements *shown,
+                  struct error *error);
 
 #endif

@@ -3,7 +3,7 @@
 #ifndef DLBENCH_LATENCIES_H
 #define DLBENCH_LATENCIES_H
 
-#include "runner/formats/json.h"
+#include "runner/record/measurement.h"
 
 /* `tokens` are those generated for a sample, or 0. */
 struct latencies *latencies_create(size_t instances, size_t tokens, struct error *error);
@@ -11,8 +11,7 @@ void latencies_destroy(struct latencies *latencies);
 
 void latencies_add(struct latencies *latencies, size_t instance, double seconds,
                    double first_token_seconds);
-void latencies_forget(struct latencies *latencies);
-/* Sets "result.latency_ms" and the times in "result.tokens", and forgets them. */
-int latencies_record(struct latencies *latencies, json_t *record, struct error *error);
+/* Sets the percentiles and the tokens' times. Nothing may be added afterwards. */
+void latencies_describe(struct latencies *latencies, struct measurement *measurement);
 
 #endif

@@ -1,6 +1,6 @@
 #include "runner/measure/memory.h"
 
-#include "runner/measure/counters.h"
+#include "runner/measure/observe/counters.h"
 
 #include <math.h>
 

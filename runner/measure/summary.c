@@ -3,6 +3,7 @@
 #include <gsl/gsl_cdf.h>
 #include <gsl/gsl_sort.h>
 #include <gsl/gsl_statistics.h>
+#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -21,24 +22,43 @@ struct summary summary_of_rates(const double *rates, size_t count)
                             100 * gsl_stats_sd(rates, 1, count) / gsl_stats_mean(rates, 1, count)};
 }
 
-int summary_record(json_t *record, struct error *error)
+void summary_describe_repeats(struct measurement *measurement)
 {
-    const json_t *repeats = json_at(record, "measurement.repeats");
-    size_t count = json_array_size(repeats);
+    size_t count = measurement->repeats.count;
     double *rates = calloc(count + 1, sizeof *rates);
-    if (!rates)
-        return fail_memory(error);
+    if (!rates) {
+        measurement->out_of_memory = true;
+        return;
+    }
     for (size_t i = 0; i < count; i++)
-        rates[i] = json_figure_at(json_array_get(repeats, i), "throughput");
+        rates[i] = measurement->repeats.items[i].throughput;
     struct summary summary = summary_of_rates(rates, count);
     free(rates);
-    if (json_put(record, "result.throughput", json_figure(summary.throughput), error) < 0 ||
-        json_put(record, "result.interval95",
-                 json_pack("{so so}", "low", json_figure(summary.low), "high",
-                           json_figure(summary.high)),
-                 error) < 0)
-        return -1;
-    return json_put(record, "result.cv_percent", json_figure(summary.cv_percent), error);
+    measurement->throughput = summary.throughput;
+    measurement->low = isnan(summary.low) ? -INFINITY : summary.low;
+    measurement->high = isnan(summary.high) ? INFINITY : summary.high;
+    measurement->cv_percent = summary.cv_percent;
+}
+
+/* Whether so few of the values would lie above the percentile one time in a hundred at most. */
+static bool is_surprisingly_few(size_t above, size_t count, double percent)
+{
+    return gsl_cdf_binomial_P((unsigned)above, 1 - percent / 100, (unsigned)count) <= 0.01;
+}
+
+size_t summary_queries_needed(size_t late, double percent)
+{
+    size_t too_few = late, enough = late + 1;
+    while (!is_surprisingly_few(late, enough, percent) && enough < UINT_MAX / 2)
+        enough *= 2;
+    while (too_few + 1 < enough) {
+        size_t middle = (too_few + enough) / 2;
+        if (is_surprisingly_few(late, middle, percent))
+            enough = middle;
+        else
+            too_few = middle;
+    }
+    return enough;
 }
 
 double summary_percentile(const double *sorted, size_t count, double percent)
@@ -48,11 +68,11 @@ double summary_percentile(const double *sorted, size_t count, double percent)
 
 double summary_percentile_bound(const double *sorted, size_t count, double percent)
 {
-    /* The most values above the percentile that would still be a one-in-a-hundred shortfall. */
+
     size_t above = 0;
     for (size_t end = count; above + 1 < end;) {
         size_t middle = (above + end) / 2;
-        if (gsl_cdf_binomial_P((unsigned)middle, 1 - percent / 100, (unsigned)count) <= 0.01)
+        if (is_surprisingly_few(middle, count, percent))
             above = middle;
         else
             end = middle;
@@ -60,14 +80,13 @@ double summary_percentile_bound(const double *sorted, size_t count, double perce
     return above ? sorted[count - above] : NAN;
 }
 
-json_t *summary_of_latencies(double *seconds, size_t count)
+void summary_describe_latencies(double *seconds, size_t count, struct measurement *measurement)
 {
     gsl_sort(seconds, 1, count);
-    return json_pack("{so so so so so sI}", "mean",
-                     json_figure(count ? 1e3 * gsl_stats_mean(seconds, 1, count) : NAN), "p50",
-                     json_figure(1e3 * summary_percentile(seconds, count, 50)), "p90",
-                     json_figure(1e3 * summary_percentile(seconds, count, 90)), "p99",
-                     json_figure(1e3 * summary_percentile(seconds, count, 99)), "p90_bound",
-                     json_figure(1e3 * summary_percentile_bound(seconds, count, 90)), "queries",
-                     (json_int_t)count);
+    measurement->mean_ms = count ? 1e3 * gsl_stats_mean(seconds, 1, count) : NAN;
+    measurement->p50_ms = 1e3 * summary_percentile(seconds, count, 50);
+    measurement->p90_ms = 1e3 * summary_percentile(seconds, count, 90);
+    measurement->p99_ms = 1e3 * summary_percentile(seconds, count, 99);
+    measurement->p90_bound_ms = 1e3 * summary_percentile_bound(seconds, count, 90);
+    measurement->queries = (double)count;
 }

@@ -1,7 +1,7 @@
 #include "runner/record/comment.h"
 
-#include "spank/util/draft.h"
 #include "spank/util/numbers.h"
+#include "spank/util/string_buffer.h"
 #include "spank/util/text.h"
 
 #include <stdio.h>
@@ -11,32 +11,40 @@
 /* How far back a context looks for one to inherit from. */
 enum { CANDIDATE_PARENTS = 16 };
 
-/* The fields of `own` that `parent` does not supply. False if the parent has a key that `own`
+/* The pairs of `own` that `parent` does not supply. False if the parent has a key that `own`
  * lacks, which inheritance cannot take away. */
-static bool difference(const char *parent, const char *own, char *fields)
+static bool difference(const char *parent, const char *own, char *pairs)
 {
-    struct field field, other;
-    fields[0] = '\0';
-    for (const char *rest = parent; fields_next(&rest, &field);)
-        if (!fields_find(own, &field, &other))
+    struct pair pair, other;
+    pairs[0] = '\0';
+    for (const char *rest = parent; pairs_next(&rest, &pair);)
+        if (!pairs_find(own, &pair, &other))
             return false;
-    for (const char *rest = own; fields_next(&rest, &field);)
-        if (!fields_find(parent, &field, &other) || other.value_length != field.value_length ||
-            memcmp(other.value, field.value, (size_t)field.value_length) != 0)
-            fields_append(fields, &field);
+    for (const char *rest = own; pairs_next(&rest, &pair);)
+        if (!pairs_find(parent, &pair, &other) || other.value_length != pair.value_length ||
+            memcmp(other.value, pair.value, (size_t)pair.value_length) != 0)
+            pairs_append(pairs, &pair);
     return true;
 }
 
 static bool same_context(const char *a, const char *b)
 {
-    char fields[FIELDS_BYTES];
-    return strlen(a) == strlen(b) && (text_equal(a, b) || (difference(a, b, fields) && !*fields));
+    char pairs[PAIRS_BYTES];
+    return strlen(a) == strlen(b) && (text_equal(a, b) || (difference(a, b, pairs) && !*pairs));
 }
 
 bool entry_equal(const struct entry *a, const struct entry *b)
 {
     return text_equal(a->result, b->result) && text_equal(a->workload, b->workload) &&
            same_context(a->context, b->context);
+}
+
+bool comment_has(const struct comment *comment, const struct entry *entry)
+{
+    for (size_t i = 0; i < comment->count; i++)
+        if (entry_equal(&comment->entries[i], entry))
+            return true;
+    return false;
 }
 
 struct context_name {
@@ -61,13 +69,13 @@ struct writer {
 
 static void define(struct writer *writer, const char *context)
 {
-    char best[FIELDS_BYTES + 32], fields[FIELDS_BYTES];
+    char best[PAIRS_BYTES + 32], pairs[PAIRS_BYTES];
     text_format(best, sizeof best, "%s", context);
     for (size_t i = writer->count - smaller(writer->count, CANDIDATE_PARENTS); i < writer->count;
          i++)
-        if (difference(writer->contexts[i], context, fields) &&
-            strlen("like=,") + strlen(name_of(i).text) + strlen(fields) < strlen(best))
-            text_format(best, sizeof best, "like=%s,%s", name_of(i).text, fields);
+        if (difference(writer->contexts[i], context, pairs) &&
+            strlen("like=,") + strlen(name_of(i).text) + strlen(pairs) < strlen(best))
+            text_format(best, sizeof best, "like=%s,%s", name_of(i).text, pairs);
     (void)fprintf(writer->out, "%s@%s:%s", writer->space, name_of(writer->count).text, best);
     writer->contexts[writer->count++] = context;
     writer->space = " ";
@@ -97,10 +105,10 @@ static void write_count(struct writer *writer, const char *key, size_t count)
 static char *render(const struct comment *comment, size_t shown, const char **contexts)
 {
     size_t more = comment->more, more_placements = comment->more_placements;
-    struct draft draft;
-    if (!draft_open(&draft))
+    struct string_buffer buffer;
+    if (!string_buffer_open(&buffer))
         return NULL;
-    struct writer writer = {draft.stream, contexts, 0, ""};
+    struct writer writer = {buffer.stream, contexts, 0, ""};
     bool joined = *comment->before && (!comment->present || comment->cut_off);
     (void)fprintf(writer.out, "%s%s" COMMENT_OPENING, comment->before, joined ? " " : "");
     for (size_t i = 0; i < comment->count; i++) {
@@ -114,7 +122,7 @@ static char *render(const struct comment *comment, size_t shown, const char **co
     write_count(&writer, "more", more);
     write_count(&writer, "more-placements", more_placements);
     (void)fprintf(writer.out, "}%s", comment->after);
-    return draft_close(&draft, true);
+    return string_buffer_close(&buffer, true);
 }
 
 char *comment_format(const struct comment *comment, size_t limit, struct error *error)

@@ -51,32 +51,32 @@ static const char *find_context(const context_list *contexts, const char *name)
     return "";
 }
 
-/* The parent's fields in their order, overridden, and then the new ones. */
-static void inherit(const char *parent, const char *own, char *fields)
+/* The parent's pairs in their order, overridden, and then the new ones. */
+static void inherit(const char *parent, const char *own, char *pairs)
 {
-    struct field field, other;
-    fields[0] = '\0';
-    for (const char *rest = parent; fields_next(&rest, &field);)
-        fields_append(fields, fields_find(own, &field, &other) ? &other : &field);
-    for (const char *rest = own; fields_next(&rest, &field);)
-        if (!fields_find(parent, &field, &other) && !text_starts_with(field.key, "like="))
-            fields_append(fields, &field);
+    struct pair pair, other;
+    pairs[0] = '\0';
+    for (const char *rest = parent; pairs_next(&rest, &pair);)
+        pairs_append(pairs, pairs_find(own, &pair, &other) ? &other : &pair);
+    for (const char *rest = own; pairs_next(&rest, &pair);)
+        if (!pairs_find(parent, &pair, &other) && !text_starts_with(pair.key, "like="))
+            pairs_append(pairs, &pair);
 }
 
 static int define_context(struct comment *comment, context_list *contexts, char *item,
                           struct error *error)
 {
-    char inherited[FIELDS_BYTES];
-    const char *name = strsep(&item, ":"), *fields = item;
-    if (!fields)
+    char inherited[PAIRS_BYTES];
+    const char *name = strsep(&item, ":"), *pairs = item;
+    if (!pairs)
         return 0;
-    if (fields_have(fields, "like")) {
-        inherit(find_context(contexts, fields_get(fields, "like").text), fields, inherited);
-        fields = inherited;
+    if (pairs_have(pairs, "like")) {
+        inherit(find_context(contexts, pairs_get(pairs, "like").text), pairs, inherited);
+        pairs = inherited;
     }
-    if (comment_add(contexts, fields, name, "", error) < 0)
+    if (comment_add(contexts, pairs, name, "", error) < 0)
         return -1;
-    return fields_have(fields, "how") ? comment_add(comment, fields, "", "", error) : 0;
+    return pairs_have(pairs, "how") ? comment_add(comment, pairs, "", "", error) : 0;
 }
 
 /* Whatever is not understood is skipped. */
@@ -124,7 +124,7 @@ static size_t body_length(const char *body)
 
 int comment_parse(const char *text, struct comment *comment, struct error *error)
 {
-    /* The last whole digest counts, or else the last that was cut off. */
+    /* The last whole "dlbench/1{...}" counts, or else the last that was cut off. */
     const char *start = NULL, *end = NULL;
     for (const char *next = text; (next = strstr(next, COMMENT_OPENING)); next++) {
         const char *stop =

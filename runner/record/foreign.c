@@ -1,58 +1,39 @@
 #include "runner/record/foreign.h"
 
-#include "runner/record/record.h"
 #include "spank/util/text.h"
 
-#include <math.h>
-
-static json_t *whole(double count)
-{
-    return json_count(count >= 0 && count < 1e15 ? (long long)count : -1);
-}
-
-static json_t *describe_result(const struct finding *finding, const char *unit)
+static void set_result(struct measurement *measurement, const struct finding *finding)
 {
     const double *found = finding->figures;
-    json_t *result =
-        json_pack("{so so ss? sn sn s{so so so so so}}", "throughput",
-                  json_figure(found[FOUND_THROUGHPUT]), "unit", json_text(unit), "source",
-                  finding->source, "interval95", "cv_percent", "latency_ms", "mean",
-                  json_figure(found[FOUND_MEAN_MS]), "p50", json_figure(found[FOUND_P50_MS]), "p90",
-                  json_figure(found[FOUND_P90_MS]), "p99", json_figure(found[FOUND_P99_MS]),
-                  text_equal(finding->scenario, "multi-stream") ? "p99_bound" : "p90_bound",
-                  json_figure(found[FOUND_ESTIMATE_MS]));
-    if (isnan(found[FOUND_TOKENS]) && isnan(found[FOUND_FIRST_TOKEN_MS]))
-        return result;
-    return json_merge(result, json_pack("{s{so so so}}", "tokens", "per_second",
-                                        json_figure(found[FOUND_TOKENS]), "first_ms",
-                                        json_figure(found[FOUND_FIRST_TOKEN_MS]), "each_ms",
-                                        json_figure(found[FOUND_EACH_TOKEN_MS])));
-}
-
-int foreign_describe(json_t *record, const struct finding *finding, const char *name,
-                     const char *engine, const char *unit, struct error *error)
-{
-    const double *found = finding->figures;
-    const char *suite = text_equal(finding->source, "loadgen")      ? "mlperf"
-                        : text_equal(finding->source, "detectron2") ? "detectron2"
-                                                                    : "own";
-    json_t *repeats = json_array();
+    measurement->result_source = finding->source;
+    measurement->throughput = found[FOUND_THROUGHPUT];
+    measurement->mean_ms = found[FOUND_MEAN_MS];
+    measurement->p50_ms = found[FOUND_P50_MS];
+    measurement->p90_ms = found[FOUND_P90_MS];
+    measurement->p99_ms = found[FOUND_P99_MS];
+    if (text_equal(finding->scenario, "multi-stream"))
+        measurement->p99_bound_ms = found[FOUND_ESTIMATE_MS];
+    else
+        measurement->p90_bound_ms = found[FOUND_ESTIMATE_MS];
+    measurement->tokens_per_second = found[FOUND_TOKENS];
+    measurement->first_token_ms = found[FOUND_FIRST_TOKEN_MS];
+    measurement->each_token_ms = found[FOUND_EACH_TOKEN_MS];
     if (found[FOUND_THROUGHPUT] > 0)
-        repeats = json_grow(repeats, json_pack("{so so so}", "samples", whole(found[FOUND_SAMPLES]),
-                                               "seconds", json_figure(found[FOUND_SECONDS]),
-                                               "throughput", json_figure(found[FOUND_THROUGHPUT])));
-    if (json_put(record, "measurement",
-                 json_pack("{ss? sn so so}", "scenario", finding->scenario, "duration",
-                           "latency_bound_ms", json_figure(found[FOUND_BOUND_MS]), "repeats",
-                           repeats),
-                 error) < 0 ||
-        json_put(record, "workload",
-                 json_pack("{so ss sn so sn s{sn sn} s{ss so sn}}", "name", json_text(name),
-                           "suite", suite, "size", "batch", whole(found[FOUND_BATCH]), "precision",
-                           "weights", "source", "digest", "engine", "name", engine, "version",
-                           json_known(finding->version), "kernels"),
-                 error) < 0 ||
-        json_put(record, "result", describe_result(finding, unit), error) < 0)
-        return -1;
-    return *finding->invalid ? record_invalidate(record, error, "%s", finding->invalid) : 0;
+        measurement_add_repeat(measurement, (struct repeat){.samples = found[FOUND_SAMPLES],
+                                                            .seconds = found[FOUND_SECONDS],
+                                                            .throughput = found[FOUND_THROUGHPUT]});
+}
+
+void foreign_describe(struct measurement *measurement, const struct finding *finding)
+{
+    measurement->suite = text_equal(finding->source, "loadgen")      ? "mlperf"
+                         : text_equal(finding->source, "detectron2") ? "detectron2"
+                                                                     : "own";
+    measurement->scenario = finding->scenario;
+    measurement->latency_bound_ms = finding->figures[FOUND_BOUND_MS];
+    measurement->batch = finding->figures[FOUND_BATCH];
+    measurement->engine_version = measurement_keep(measurement, finding->version);
+    set_result(measurement, finding);
+    if (*finding->invalid)
+        measurement_invalidate(measurement, "%s", finding->invalid);
 }

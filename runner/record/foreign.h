@@ -2,16 +2,15 @@
 #ifndef DLBENCH_FOREIGN_H
 #define DLBENCH_FOREIGN_H
 
-#include "runner/formats/json.h"
 #include "runner/formats/logs/finding.h"
+#include "runner/record/measurement.h"
 
-/* Sets a record's workload, result and measurement; what the finding does not tell is null. */
-int foreign_describe(json_t *record, const struct finding *finding, const char *name,
-                     const char *engine, const char *unit, struct error *error);
+/* Sets what a finding tells: the suite, the scenario, the engine's version and the result. */
+void foreign_describe(struct measurement *measurement, const struct finding *finding);
 
 struct import_options {
     const char *workload, *platform, *tag; /* or NULL */
-    json_t *records;                       /* gets one for each result */
+    struct measurements records;           /* gets one for each result */
     size_t skipped;                        /* accuracy, compliance and ranging runs */
 };
 
@@ -19,6 +18,6 @@ struct import_options {
  * importing twice counts once. */
 int import_path(const char *path, struct import_options *options, struct error *error);
 /* Saves each record in a journal file named after its id. */
-int import_save(const json_t *records, struct error *error);
+int import_save(const struct measurements *records, struct error *error);
 
 #endif

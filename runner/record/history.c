@@ -1,6 +1,6 @@
 #include "runner/record/history.h"
 
-#include "runner/record/digest.h"
+#include "runner/record/entry.h"
 #include "runner/record/journal.h"
 #include "runner/record/record.h"
 #include "runner/record/search.h"
@@ -11,53 +11,65 @@
 #include <stdlib.h>
 #include <string.h>
 
-static int add_expanded(json_t *found, const struct job_row *row, const struct comment *comment,
-                        struct error *error)
+struct search {
+    char root[PATH_MAX];
+    size_t jobs; /* that sacct listed */
+    struct measurements *found;
+};
+
+/* The id of an array's task cannot be told from a name like 18_3. The parts of a heterogeneous job
+ * count up from its own. */
+static void name_job(struct measurement *measurement, const struct job_row *row)
 {
-    const char *id = row->cells[*row->cells[COLUMN_RAW_JOB] ? COLUMN_RAW_JOB : COLUMN_JOB];
     char *end;
-    long number = strtol(id, &end, 10) % (1L << 32);
-    /* Without the raw id, the parts of an array or a heterogeneous job count up from its own. */
-    number += *end ? labs(strtol(end + 1, NULL, 10)) % (1L << 26) : 0;
+    double first = (double)strtoul(row->cells[COLUMN_JOB], &end, 10);
+    double second = *end ? (double)strtoul(end + 1, NULL, 10) : 0;
+    if (*end == '_') {
+        measurement->array_job_id = first;
+        measurement->array_index = second;
+    } else {
+        measurement->job_id = first + second;
+    }
+    if (*row->cells[COLUMN_RAW_JOB])
+        measurement->job_id = (double)strtoul(row->cells[COLUMN_RAW_JOB], NULL, 10);
+}
+
+int history_expand(const struct job_row *row, const struct comment *comment,
+                   struct measurements *records, struct error *error)
+{
+    /* An entry keeps its number when older ones drop out of the comment. */
+    size_t number = comment->more;
     for (size_t i = 0; i < comment->count; i++) {
-        json_t *record = digest_expand(&comment->entries[i]);
-        if (json_push(found, record, error) < 0 ||
-            json_put(record, "allocation.job_id", json_count(number), error) < 0)
+        struct measurement *measurement = entry_expand(&comment->entries[i], error);
+        if (measurements_add(records, measurement, error) < 0)
             return -1;
+        name_job(measurement, row);
+        number += measurement_has_scope(measurement, SCOPE_STEP);
+        measurement->entry =
+            measurement_format(measurement, "job %.32s #%zu", row->cells[COLUMN_JOB], number);
+        if (!measurement->entry)
+            return fail_memory(error);
     }
     return 0;
 }
 
-json_t *history_expand(const struct job_row *row, struct error *error)
-{
-    struct comment comment;
-    json_t *records = json_array();
-    if (comment_parse(row->cells[COLUMN_COMMENT], &comment, error) < 0 ||
-        add_expanded(records, row, &comment, error) < 0) {
-        json_decref(records);
-        records = NULL;
-    }
-    comment_release(&comment);
-    return records;
-}
-
-static int show_row(void *context, const struct job_row *row, struct error *error)
+static int add_row(void *context, const struct job_row *row, struct error *error)
 {
     struct search *search = context;
     struct comment comment;
-    json_t *records = NULL;
+    struct measurements records = {0};
     int status = comment_parse(row->cells[COLUMN_COMMENT], &comment, error);
     search->jobs++;
-    if (status == 0 && !(records = search_row(search, row, comment.present, error)))
-        status = -1;
-    if (status == 0 && json_array_size(records) == 0 && comment.present)
+    if (status == 0)
+        status = search_row(search->root, row, comment.present, &records, error);
+    if (status == 0 && records.count == 0 && comment.present) {
         warn_user("job %s has no journal here, so this is only what its comment says",
                   row->cells[COLUMN_JOB]);
-    if (status == 0 && json_array_size(records) == 0)
-        status = add_expanded(search->found, row, &comment, error);
-    else if (status == 0 && json_array_extend(search->found, records) < 0)
-        status = fail_memory(error);
-    json_decref(records);
+        status = history_expand(row, &comment, &records, error);
+    }
+    if (status == 0)
+        status = measurements_move(search->found, &records, error);
+    measurements_release(&records);
     comment_release(&comment);
     return status;
 }
@@ -91,22 +103,20 @@ static int read_latest(struct search *search, long id, const char *cluster, stru
         journal_id_folder(id_folder, search->root, job.cluster, id, error) < 0)
         return -1;
     job.submit_time = journal_latest(id_folder, LONG_MAX);
-    json_t *records =
-        journal_folder(folder, search->root, &job, error) < 0 ? NULL : journal_read(folder, error);
-    if (!records)
+    if (journal_folder(folder, search->root, &job, error) < 0)
         return -1;
-    json_decref(search->found);
-    search->found = records;
-    return 0;
+    return journal_read(folder, search->found, error);
 }
 
-json_t *history_read(const char *job, const char *cluster, struct error *error)
+int history_read(const char *job, const char *cluster, struct measurements *records,
+                 struct error *error)
 {
-    struct search search = {0};
-    int status = search_begin(&search, job, error);
-    if (status == 0)
-        status = accounting_query_job(job, cluster, show_row, &search, error);
-    if (search.found && search.jobs == 0 && !strpbrk(job, "_+"))
+    struct search search = {.found = records};
+    if (search_begin(search.root, job, error) < 0)
+        return -1;
+    int status = accounting_query_job(job, cluster, add_row, &search, error);
+    if (search.jobs == 0 && !strpbrk(job, "_+"))
         status = read_latest(&search, strtol(job, NULL, 10), cluster, error);
-    return search_conclude(&search, status, job, error);
+    return status == 0 && records->count == 0 ? search_refuse_empty(search.root, job, error)
+                                              : status;
 }

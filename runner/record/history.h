@@ -2,15 +2,18 @@
 #ifndef DLBENCH_HISTORY_H
 #define DLBENCH_HISTORY_H
 
-#include "runner/formats/json.h"
 #include "runner/record/accounting.h"
+#include "runner/record/comment.h"
+#include "runner/record/measurement.h"
 
-/* A new list of the job's records, from the journal, or from its comment if there is none.
- * `cluster` may be NULL. */
-json_t *history_read(const char *job, const char *cluster, struct error *error);
+/* Fills an empty list with the job's records, from the journal, or from its comment if there is
+ * none. `cluster` may be NULL. */
+int history_read(const char *job, const char *cluster, struct measurements *records,
+                 struct error *error);
 
-/* A new list of the records that a row's comment stands for. */
-json_t *history_expand(const struct job_row *row, struct error *error);
+/* Adds the measurements and placements that a row's parsed comment stands for. */
+int history_expand(const struct job_row *row, const struct comment *comment,
+                   struct measurements *records, struct error *error);
 
 /* Rewrites a finished job's stored comment from the journal. Gives a new list with the "job_id",
  * "measurements" and "comment" of each part. `force` accepts changes to the user's own text. */

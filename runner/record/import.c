@@ -98,50 +98,82 @@ static bool read_path(struct origin *origin)
     return true;
 }
 
-static int identify(json_t *record, const struct finding *finding, size_t ordinal,
-                    struct error *error)
+/* The figures in the form from which 0.1.0 made its ids. It must stay as it is, or a log that is
+ * imported again would count twice. */
+static json_t *figures_for_id(const struct finding *finding)
 {
-    struct tm parts;
-    const char *end = strptime(finding->time, "%Y-%m-%dT%H:%M:%SZ", &parts);
-    json_t *essence =
-        json_pack("[O O O o I]", json_at(record, "workload.name"), json_at(record, "result"),
-                  json_at(record, "platform"), json_text(finding->time), (json_int_t)ordinal);
-    char *text = essence ? json_line(essence) : NULL;
-    XXH128_hash_t digest = XXH3_128bits(text, text ? strlen(text) : 0);
-    int status = text ? json_put(record, "id",
-                                 json_sprintf("%016llx%016llx", (unsigned long long)digest.high64,
-                                              (unsigned long long)digest.low64),
-                                 error)
-                      : fail_memory(error);
-    free(text);
+    const double *found = finding->figures;
+    const char *estimate =
+        text_equal(finding->scenario, "multi-stream") ? "p99_bound" : "p90_bound";
+    json_t *latency = json_object();
+    latency = json_with(latency, "mean", json_figure(found[FOUND_MEAN_MS]));
+    latency = json_with(latency, "p50", json_figure(found[FOUND_P50_MS]));
+    latency = json_with(latency, "p90", json_figure(found[FOUND_P90_MS]));
+    latency = json_with(latency, "p99", json_figure(found[FOUND_P99_MS]));
+    latency = json_with(latency, estimate, json_figure(found[FOUND_ESTIMATE_MS]));
+    json_t *figures = json_object();
+    figures = json_with(figures, "throughput", json_figure(found[FOUND_THROUGHPUT]));
+    figures = json_with(figures, "unit", json_text(UNIT_USUAL));
+    figures = json_with(figures, "source", json_text(finding->source));
+    figures = json_with(figures, "interval95", json_null());
+    figures = json_with(figures, "cv_percent", json_null());
+    figures = json_with(figures, "latency_ms", latency);
+    if (isnan(found[FOUND_TOKENS]) && isnan(found[FOUND_FIRST_TOKEN_MS]))
+        return figures;
+    json_t *tokens = json_object();
+    tokens = json_with(tokens, "per_second", json_figure(found[FOUND_TOKENS]));
+    tokens = json_with(tokens, "first_ms", json_figure(found[FOUND_FIRST_TOKEN_MS]));
+    tokens = json_with(tokens, "each_ms", json_figure(found[FOUND_EACH_TOKEN_MS]));
+    return json_with(figures, "tokens", tokens);
+}
+
+static int set_id(struct measurement *measurement, const struct finding *finding, size_t ordinal,
+                  struct error *error)
+{
+    json_t *essence = json_array();
+    essence = json_grow(essence, json_text(measurement->workload));
+    essence = json_grow(essence, figures_for_id(finding));
+    essence = json_grow(essence, json_pack("{so}", "name", json_text(measurement->platform_name)));
+    essence = json_grow(essence, json_text(finding->time));
+    essence = json_grow(essence, json_count((long long)ordinal));
+    char *text = json_line(essence);
     json_decref(essence);
-    return status == 0 && end && !*end ? json_put(record, "time", json_text(finding->time), error)
-                                       : status;
+    if (!text)
+        return fail_memory(error);
+    XXH128_hash_t digest = XXH3_128bits(text, strlen(text));
+    free(text);
+    measurement->id =
+        measurement_format(measurement, "%016llx%016llx", (unsigned long long)digest.high64,
+                           (unsigned long long)digest.low64);
+    return measurement->id ? 0 : fail_memory(error);
 }
 
 static int add_record(struct import_options *options, const struct origin *origin,
                       const struct finding *finding, size_t ordinal, struct error *error)
 {
-    json_t *record = record_create(SCOPE_STEP, options->tag, error);
+    struct measurement *measurement = record_begin(SCOPE_STEP, options->tag, error);
     const char *name = options->workload ? options->workload
                        : *finding->name  ? finding->name
                                          : origin->workload;
-    if (!record || json_push(options->records, record, error) < 0 ||
-        foreign_describe(record, finding, name, finding->source, UNIT_USUAL, error) < 0 ||
-        json_put(record, "platform",
-                 json_pack("{so}", "name",
-                           json_known(options->platform ? options->platform : origin->platform)),
-                 error) < 0 ||
-        json_put(record, "allocation", json_pack("{sn}", "job_id"), error) < 0 ||
-        json_put(record, "placement",
-                 json_pack("{s{sn} s{sn}}", "requested", "policy", "observed", "cpus"),
-                 error) < 0 ||
-        json_put(record, "imported", json_pack("{so}", "path", json_text(origin->path)), error) < 0)
+    if (!measurement)
         return -1;
-    if (isnan(finding->figures[FOUND_THROUGHPUT]) &&
-        record_invalidate(record, error, "the log states no result") < 0)
-        return -1;
-    return identify(record, finding, ordinal, error);
+    foreign_describe(measurement, finding);
+    measurement->workload = measurement_format(measurement, "%s", name);
+    measurement->engine = finding->source;
+    measurement->unit = UNIT_USUAL;
+    measurement->platform_name =
+        measurement_keep(measurement, options->platform ? options->platform : origin->platform);
+    measurement->imported_path = measurement_keep(measurement, origin->path);
+    if (isnan(finding->figures[FOUND_THROUGHPUT]))
+        measurement_invalidate(measurement, "the log states no result");
+    struct tm parts;
+    const char *end = strptime(finding->time, "%Y-%m-%dT%H:%M:%SZ", &parts);
+    if (end && !*end)
+        measurement->time = measurement_keep(measurement, finding->time);
+    if (set_id(measurement, finding, ordinal, error) == 0)
+        return measurements_add(&options->records, measurement, error);
+    measurement_destroy(measurement);
+    return -1;
 }
 
 /* The other log of the same run, if it is there: the same name but for that word. */
@@ -224,11 +256,11 @@ static int visit(void *options, const char *path, struct error *error)
 
 int import_path(const char *path, struct import_options *options, struct error *error)
 {
-    size_t before = json_array_size(options->records), skipped = options->skipped;
+    size_t before = options->records.count, skipped = options->skipped;
     if ((file_is_folder(path) ? folder_walk(path, visit, options, error)
                               : import_file(options, path, false, error)) < 0)
         return -1;
-    if (json_array_size(options->records) > before)
+    if (options->records.count > before)
         return 0;
     if (options->skipped > skipped)
         return refuse(
@@ -239,16 +271,16 @@ int import_path(const char *path, struct import_options *options, struct error *
                   path);
 }
 
-int import_save(const json_t *records, struct error *error)
+int import_save(const struct measurements *records, struct error *error)
 {
     char root[PATH_MAX], folder[PATH_MAX], path[PATH_MAX];
     if (journal_root(root, error) < 0 || file_join(folder, root, "imported", error) < 0 ||
         file_make_folder(folder, error) < 0)
         return -1;
-    for (size_t i = 0; i < json_array_size(records); i++) {
-        const json_t *record = json_array_get(records, i);
-        char *line = json_line(record), *text = line ? text_create("%s\n", line) : NULL;
-        text_format(path, sizeof path, "%s/%s.jsonl", folder, json_text_at(record, "id"));
+    for (size_t i = 0; i < records->count; i++) {
+        const struct measurement *record = records->items[i];
+        char *line = record_write(record, error), *text = line ? text_create("%s\n", line) : NULL;
+        text_format(path, sizeof path, "%s/%s.jsonl", folder, record->id);
         int status = text ? output_text(path, text, error) : fail_memory(error);
         free(line);
         free(text);

@@ -164,16 +164,22 @@ int job_set_comment(const struct job *job, const char *comment, struct error *er
     return status;
 }
 
-json_t *job_describe(const struct job *job)
+void job_describe(const struct job *job, struct measurement *measurement)
 {
-    return json_pack(
-        "{so so so so so so so so so so so sI so so so so}", "cluster", json_text(job->cluster),
-        "job_id", json_count(job->id), "step_id", json_text(job->step), "array_job_id",
-        json_count(job->array_id), "array_index", json_count(job->array_index), "restart_count",
-        json_count(job->restarts), "submit_time", json_count(job->submit_time), "partition",
-        json_text(job->partition), "nodes", json_text(job->nodes), "node_count",
-        json_count(job->node_count), "node", json_text(job->node), "tasks", (json_int_t)job->tasks,
-        "cpus", json_count(job->cpus), "cpus_per_task", json_count(job->cpus_per_task), "memory_mb",
-        json_count(job->memory_mb > 0 ? job->memory_mb : -1), "exclusive",
-        job->exclusive < 0 ? json_null() : json_boolean(job->exclusive));
+    measurement->cluster = measurement_keep(measurement, job->cluster);
+    measurement->job_id = known_count(job->id);
+    measurement->step_id = measurement_keep(measurement, job->step);
+    measurement->array_job_id = known_count(job->array_id);
+    measurement->array_index = known_count(job->array_index);
+    measurement->restart_count = known_count(job->restarts);
+    measurement->submit_time = known_count(job->submit_time);
+    measurement->partition = measurement_keep(measurement, job->partition);
+    measurement->nodes = measurement_keep(measurement, job->nodes);
+    measurement->node_count = known_count(job->node_count);
+    measurement->node = measurement_keep(measurement, job->node);
+    measurement->tasks = (double)job->tasks;
+    measurement->job_cpus = known_count(job->cpus);
+    measurement->cpus_per_task = known_count(job->cpus_per_task);
+    measurement->memory_mb = known_count(job->memory_mb > 0 ? job->memory_mb : -1);
+    measurement->exclusive = job->exclusive < 0 ? FLAG_UNKNOWN : flag_of(job->exclusive);
 }

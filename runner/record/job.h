@@ -2,7 +2,7 @@
 #ifndef DLBENCH_JOB_H
 #define DLBENCH_JOB_H
 
-#include "runner/formats/json.h"
+#include "runner/record/measurement.h"
 
 /* Strings point into the environment and are NULL when unknown; numbers are -1. */
 struct job {
@@ -26,7 +26,7 @@ const char *job_handed_over(const char *name);
 /* Asks the controller. `comment`, unless NULL, gets the job's comment for the caller to free. */
 int job_query(struct job *job, char **comment, struct error *error);
 int job_set_comment(const struct job *job, const char *comment, struct error *error);
-/* A record's "allocation". */
-json_t *job_describe(const struct job *job);
+/* Sets the measurement's allocation. */
+void job_describe(const struct job *job, struct measurement *measurement);
 
 #endif

@@ -10,7 +10,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <math.h>
+
 #include <pwd.h>
 #include <stdlib.h>
 #include <string.h>
@@ -143,10 +143,13 @@ static int append_line(int descriptor, const char *line)
     return -1;
 }
 
-int journal_append_file(const char *path, const json_t *record, struct error *error)
+int journal_append_file(const char *path, const struct measurement *measurement,
+                        struct error *error)
 {
-    char *text = json_line(record),
-         *line = text ? text_create("%s%s\n", ends_torn(path) ? "\n" : "", text) : NULL;
+    char *text = record_write(measurement, error);
+    if (!text)
+        return -1;
+    char *line = text_create("%s%s\n", ends_torn(path) ? "\n" : "", text);
     free(text);
     if (!line)
         return fail_memory(error);
@@ -160,18 +163,18 @@ int journal_append_file(const char *path, const json_t *record, struct error *er
     return status;
 }
 
-int journal_append(const char *folder, const json_t *record, struct error *error)
+int journal_append(const char *folder, const struct measurement *measurement, struct error *error)
 {
     static char name[RECORD_ID_BYTES + sizeof ".jsonl"];
     char path[PATH_MAX];
     if (!*name)
-        text_format(name, sizeof name, "%.32s.jsonl", json_text_at(record, "id"));
+        text_format(name, sizeof name, "%.32s.jsonl", measurement->id);
     if (file_make_folder(folder, error) < 0 || file_join(path, folder, name, error) < 0)
         return -1;
-    return journal_append_file(path, record, error);
+    return journal_append_file(path, measurement, error);
 }
 
-int journal_read_file(const char *path, json_t *records, struct error *error)
+int journal_read_file(const char *path, struct measurements *records, struct error *error)
 {
     size_t size, number = 1;
     char *text = file_read(path, (size_t)8 << 30, &size, error);
@@ -179,20 +182,16 @@ int journal_read_file(const char *path, json_t *records, struct error *error)
     for (size_t at = 0, length; status == 0 && at < size; at += length + 1, number++) {
         const char *line = text + at, *end = memchr(line, '\n', size - at);
         length = end ? (size_t)(end - line) : size - at;
-        if (strspn(line, " \t\r") >= length)
-            continue;
-        json_t *record = json_loadb(line, length, 0, NULL);
-        bool named = json_text_at(record, "id") && json_text_at(record, "time");
-        double schema = json_figure_at(record, "schema");
-        if (record_is_readable(named || schema > RECORD_SCHEMA ? schema : NAN, path, number))
-            status = json_push(records, json_incref(record), error);
-        json_decref(record);
+        struct measurement *record;
+        status = record_read(line, length, path, number, &record, error);
+        if (status > 0)
+            status = measurements_add(records, record, error);
     }
     free(text);
     return status;
 }
 
-static int read_folder(const char *folder, json_t *records, struct error *error)
+static int read_folder(const char *folder, struct measurements *records, struct error *error)
 {
     DIR *listing = opendir(folder);
     if (!listing)
@@ -208,14 +207,14 @@ static int read_folder(const char *folder, json_t *records, struct error *error)
     return 0;
 }
 
-static long time_of(const json_t *record)
+static long time_of(const struct measurement *record)
 {
     struct tm parts = {0};
-    return strptime(json_text_at(record, "time"), "%FT%T", &parts) ? (long)timegm(&parts) : -1;
+    return record->time && strptime(record->time, "%FT%T", &parts) ? (long)timegm(&parts) : -1;
 }
 
 /* Records written while Slurm was down belong to the job that had the id at the time. */
-static int read_undated(const char *folder, json_t *records, struct error *error)
+int journal_read_undated(const char *folder, struct measurements *records, struct error *error)
 {
     char id_folder[PATH_MAX], undated[PATH_MAX];
     const char *name = strrchr(folder, '/');
@@ -226,27 +225,31 @@ static int read_undated(const char *folder, json_t *records, struct error *error
     if (file_join(undated, id_folder, UNDATED, error) < 0 ||
         read_folder(undated, records, error) < 0)
         return -1;
-    for (size_t i = json_array_size(records); i-- > 0;) {
-        long time = time_of(json_array_get(records, i));
-        if (time < from || (until >= 0 && time >= until))
-            json_array_remove(records, i);
+    size_t kept = 0;
+    for (size_t i = 0; i < records->count; i++) {
+        long time = time_of(records->items[i]);
+        if (time >= from && (until < 0 || time < until))
+            records->items[kept++] = records->items[i];
+        else
+            measurement_destroy(records->items[i]);
     }
+    records->count = kept;
     return 0;
 }
 
 static int by_time(const void *a, const void *b)
 {
-    const json_t *x = *(json_t *const *)a, *y = *(json_t *const *)b;
-    int order = strcmp(json_text_at(x, "time"), json_text_at(y, "time"));
-    return order ? order : strcmp(json_text_at(x, "id"), json_text_at(y, "id"));
+    const struct measurement *x = *(struct measurement *const *)a,
+                             *y = *(struct measurement *const *)b;
+    int order = strcmp(x->time ? x->time : "", y->time ? y->time : "");
+    return order ? order : strcmp(x->id, y->id);
 }
 
-json_t *journal_read(const char *folder, struct error *error)
+int journal_read(const char *folder, struct measurements *records, struct error *error)
 {
-    json_t *records = json_array(), *sorted = NULL;
-    if (read_undated(folder, records, error) == 0 && read_folder(folder, records, error) == 0 &&
-        !(sorted = json_sorted(json_incref(records), by_time)))
-        fail_memory(error);
-    json_decref(records);
-    return sorted;
+    if (journal_read_undated(folder, records, error) < 0 || read_folder(folder, records, error) < 0)
+        return -1;
+    if (records->count)
+        qsort(records->items, records->count, sizeof(struct measurement *), by_time);
+    return 0;
 }

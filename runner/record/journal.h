@@ -20,14 +20,17 @@ int journal_folder(char *folder, const char *root, const struct job *job, struct
 long journal_latest(const char *id_folder, long latest);
 
 /* Adds the record to this process's own file, and waits for the disk. */
-int journal_append(const char *folder, const json_t *record, struct error *error);
+int journal_append(const char *folder, const struct measurement *measurement, struct error *error);
 /* The same for any file. */
-int journal_append_file(const char *path, const json_t *record, struct error *error);
+int journal_append_file(const char *path, const struct measurement *measurement,
+                        struct error *error);
 
-/* A new list of a job's records, oldest first, undated ones from its time included. What cannot
- * be read is skipped with a warning. */
-json_t *journal_read(const char *folder, struct error *error);
+/* Fills an empty list with a job's records, oldest first, undated ones from its time included.
+ * What cannot be read is skipped with a warning. */
+int journal_read(const char *folder, struct measurements *records, struct error *error);
+/* The same for those undated ones alone, in any order. */
+int journal_read_undated(const char *folder, struct measurements *records, struct error *error);
 /* Adds one file's records to a list. */
-int journal_read_file(const char *path, json_t *records, struct error *error);
+int journal_read_file(const char *path, struct measurements *records, struct error *error);
 
 #endif

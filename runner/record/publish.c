@@ -1,6 +1,6 @@
 #include "runner/record/publish.h"
 
-#include "runner/record/digest.h"
+#include "runner/record/comment_cache.h"
 #include "runner/record/journal.h"
 #include "spank/util/clock.h"
 #include "spank/util/file.h"
@@ -19,6 +19,7 @@ enum { LOCK_SECONDS = 60, UNLOCKED_ATTEMPTS = 6 };
 struct lock {
     int descriptor; /* -1 if it cannot be opened */
     bool held;
+    bool busy; /* whether it is not held only because another process has it */
 };
 
 /* The kernel drops a dead holder's lock. A file system without locks leaves it not held. */
@@ -31,7 +32,8 @@ static struct lock lock_take(const char *folder, double seconds)
         lock.descriptor = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
     for (double deadline = clock_steady() + seconds; lock.descriptor >= 0; clock_sleep(0.01)) {
         lock.held = flock(lock.descriptor, LOCK_EX | LOCK_NB) == 0;
-        if (lock.held || (errno != EWOULDBLOCK && errno != EINTR) || clock_steady() >= deadline)
+        lock.busy = !lock.held && (errno == EWOULDBLOCK || errno == EINTR);
+        if (!lock.busy || clock_steady() >= deadline)
             break;
     }
     return lock;
@@ -58,90 +60,117 @@ static bool write_published(struct lock lock, size_t count)
     return lock.descriptor >= 0 && pwrite(lock.descriptor, text, strlen(text), 0) > 0;
 }
 
-static int read_digest(const char *folder, json_t *extra, struct comment *digest,
+/* Returns 1 if it changed the comment, and 0 if that was right already. */
+static int set_comment(struct job *job, const struct comment *own, struct lock lock,
                        struct error *error)
 {
-    json_t *records = journal_read(folder, error);
-    if (!records && extra)
-        records = json_array();
-    int status = records ? 0 : -1;
-    if (status == 0 && extra)
-        status = json_push(records, json_incref(extra), error);
-    if (status == 0)
-        status = digest_add(digest, records, error);
-    json_decref(records);
-    return status;
-}
-
-/* Returns 1 if it changed the comment, and 0 if that was right already. */
-static int update(struct job *job, const char *folder, json_t *unsaved, struct lock lock,
-                  struct error *error)
-{
-    struct comment digest = {0}, comment = {0};
+    struct comment comment = {0};
     char *old = NULL, *new = NULL;
-    int status = -1;
-    if (job_query(job, &old, error) == 0 && read_digest(folder, unsaved, &digest, error) == 0 &&
-        comment_parse(old, &comment, error) == 0 &&
-        digest_merge(&comment, &digest, read_published(lock), error) == 0 &&
-        (new = comment_format(&comment, COMMENT_BYTES, error)))
-        status = text_equal(old, new) ? 0 : job_set_comment(job, new, error) < 0 ? -1 : 1;
-    if (status >= 0)
-        write_published(lock, comment_measurements(&digest) - (unsaved != NULL));
-    comment_release(&digest);
+    int status = job_query(job, &old, error);
+    if (status == 0)
+        status = comment_parse(old, &comment, error);
+    if (status == 0)
+        status = comment_merge(&comment, own, read_published(lock), error);
+    if (status == 0 && !(new = comment_format(&comment, COMMENT_BYTES, error)))
+        status = -1;
+    if (status == 0 && !text_equal(old, new))
+        status = job_set_comment(job, new, error) < 0 ? -1 : 1;
     comment_release(&comment);
     free(old);
     free(new);
     return status;
 }
 
-/* Without a lock another writer may overwrite this one, so it looks again until nothing changes. */
-static int update_until_stable(struct job *job, const char *folder, json_t *unsaved,
-                               struct lock lock, struct error *error)
+/* `unsaved`, unless NULL, is a record that the journal could not take. Returns as set_comment. */
+static int update(struct job *job, const char *folder, const struct measurement *unsaved,
+                  struct lock lock, struct error *error)
 {
-    int status = update(job, folder, unsaved, lock, error);
-    for (int attempt = 1; status == 1 && !lock.held && !unsaved && attempt < UNLOCKED_ATTEMPTS;
+    struct comment_cache cache;
+    struct error ignored;
+    int status = comment_cache_load(&cache, folder, lock.held, error);
+    bool loaded = status == 0;
+    size_t saved = comment_measurements(&cache.comment);
+    if (unsaved)
+        status = comment_cache_add(&cache, unsaved, error);
+    if (status == 0)
+        status = set_comment(job, &cache.comment, lock, error);
+    if (status >= 0)
+        write_published(lock, saved);
+    /* If this fails, the entries stay pending. */
+    if (loaded && lock.held && !unsaved)
+        (void)comment_cache_save(&cache, folder, status >= 0, &ignored);
+    comment_cache_release(&cache);
+    return status;
+}
+
+/* Without a lock another writer may overwrite this one, so it looks again until nothing changes. */
+static int update_until_stable(struct job *job, const char *folder,
+                               const struct measurement *measurement, bool saved, struct lock lock,
+                               struct error *error)
+{
+    int status = update(job, folder, saved ? NULL : measurement, lock, error);
+    for (int attempt = 1; status == 1 && !lock.held && saved && attempt < UNLOCKED_ATTEMPTS;
          attempt++) {
         clock_sleep(0.05 * attempt + getpid() % 16 * 0.005);
         status = update(job, folder, NULL, lock, error);
     }
+    if (!lock.held && !lock.busy)
+        comment_cache_discard(folder, measurement);
     return status < 0 ? -1 : 0;
 }
 
-int publish(struct job *job, const char *root, json_t *unsaved, struct error *error)
+int publish_save(const struct job *job, const char *root, const struct measurement *measurement,
+                 struct error *error)
+{
+    char folder[PATH_MAX];
+    struct error ignored;
+    if (journal_folder(folder, root, job, error) < 0)
+        return -1;
+    /* Undated records are counted each time, so they need no pending entry. */
+    bool dated = job->id >= 0 && job->submit_time >= 0;
+    bool pending = dated && comment_cache_leave_pending(folder, measurement, &ignored) == 0;
+    int status = journal_append(folder, measurement, error);
+    if (dated && (!pending || status < 0))
+        comment_cache_discard(folder, measurement);
+    return status;
+}
+
+int publish(struct job *job, const char *root, const struct measurement *measurement, bool saved,
+            struct error *error)
 {
     char folder[PATH_MAX];
     if ((job->submit_time < 0 && job_query(job, NULL, error) < 0) ||
         journal_folder(folder, root, job, error) < 0)
         return -1;
     struct lock lock = lock_take(folder, LOCK_SECONDS);
-    int status = update_until_stable(job, folder, unsaved, lock, error);
+    int status = update_until_stable(job, folder, measurement, saved, lock, error);
     lock_release(lock);
     return status;
 }
 
-static bool is_news(const char *folder, json_t *record, bool once)
+static bool is_news(const char *folder, const struct measurement *measurement, bool once,
+                    struct lock lock)
 {
-    struct comment without = {0}, with = {0};
+    struct comment_cache cache;
     struct error ignored;
-    bool news =
-        read_digest(folder, NULL, &without, &ignored) < 0 || without.count == 0 ||
-        (!once && read_digest(folder, record, &with, &ignored) == 0 && with.count > without.count);
-    comment_release(&without);
-    comment_release(&with);
+    bool news = comment_cache_load(&cache, folder, lock.held, &ignored) < 0 ||
+                cache.comment.count == 0 ||
+                (!once && !comment_cache_has_placement(&cache, measurement));
+    comment_cache_release(&cache);
     return news;
 }
 
-int publish_placement(struct job *job, const char *root, json_t *record, bool once,
-                      struct error *error)
+int publish_placement(struct job *job, const char *root, const struct measurement *measurement,
+                      bool once, struct error *error)
 {
     char folder[PATH_MAX];
     if (journal_folder(folder, root, job, error) < 0)
         return -1;
     struct lock lock = lock_take(folder, LOCK_SECONDS);
     int status = 0;
-    if (is_news(folder, record, once)) {
-        bool saved = journal_append(folder, record, error) == 0;
-        status = update_until_stable(job, folder, saved ? NULL : record, lock, error);
+    if (is_news(folder, measurement, once, lock)) {
+        bool saved = publish_save(job, root, measurement, error) == 0;
+        status = update_until_stable(job, folder, measurement, saved, lock, error);
     }
     lock_release(lock);
     return status;

@@ -1,17 +1,21 @@
-/* Rebuilds a running job's comment from its journal, under the journal's lock. */
+/* Keeps a running job's comment in step with its journal, under the journal's lock. */
 #ifndef DLBENCH_PUBLISH_H
 #define DLBENCH_PUBLISH_H
 
 #include "runner/record/job.h"
 
-/* `unsaved`, unless NULL, is a record that the journal could not take. Slurm is not asked to
- * change a comment that is already right. */
-int publish(struct job *job, const char *root, json_t *unsaved, struct error *error);
+/* Appends a step or placement record to the journal, and leaves its entry for the comment. */
+int publish_save(const struct job *job, const char *root, const struct measurement *measurement,
+                 struct error *error);
+/* Updates the comment after that, whether or not the record could be `saved`. Slurm is not asked
+ * to change a comment that is already right. */
+int publish(struct job *job, const char *root, const struct measurement *measurement, bool saved,
+            struct error *error);
 
 /* Saves a placement record and publishes it, unless the journal has that placement already or,
  * with `once`, any record at all. */
-int publish_placement(struct job *job, const char *root, json_t *record, bool once,
-                      struct error *error);
+int publish_placement(struct job *job, const char *root, const struct measurement *measurement,
+                      bool once, struct error *error);
 
 /* Whether a lock in this folder keeps a second writer out. */
 int publish_check_locks(const char *folder, struct error *error);

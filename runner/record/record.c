@@ -10,8 +10,6 @@
 #include <sys/random.h>
 #include <time.h>
 
-enum { MESSAGE_BYTES = 1536 };
-
 int record_new_id(char id[RECORD_ID_BYTES], struct error *error)
 {
     unsigned long long bits[2];
@@ -21,7 +19,7 @@ int record_new_id(char id[RECORD_ID_BYTES], struct error *error)
     return 0;
 }
 
-int record_stamp(json_t *record, struct error *error)
+int record_stamp(struct measurement *measurement, struct error *error)
 {
     double now = clock_wall();
     time_t seconds = (time_t)now;
@@ -30,74 +28,33 @@ int record_stamp(json_t *record, struct error *error)
     if (!gmtime_r(&seconds, &parts) || !strftime(text, sizeof text, "%FT%T", &parts))
         return fail(error, "the clock gives no date");
     long microseconds = (long)((now - (double)seconds) * 1e6);
-    return json_put(record, "time", json_sprintf("%s.%06ldZ", text, microseconds), error);
+    measurement->time = measurement_format(measurement, "%s.%06ldZ", text, microseconds);
+    return measurement->time ? 0 : fail_memory(error);
 }
 
-json_t *record_create(const char *scope, const char *tag, struct error *error)
+struct measurement *record_begin(const char *scope, const char *tag, struct error *error)
 {
     char id[RECORD_ID_BYTES];
     if (record_new_id(id, error) < 0)
         return NULL;
-    json_t *record = json_pack("{si ss ss sn ss so sn sn sn sn sn sn sb s[] s[]}", "schema",
-                               RECORD_SCHEMA, "id", id, "scope", scope, "time", "version",
-                               PACKAGE_VERSION, "tag", json_text(tag && *tag ? tag : NULL),
-                               "workload", "result", "allocation", "placement", "platform",
-                               "measurement", "valid", true, "invalid_reasons", "warnings");
-    if (record ? record_stamp(record, error) == 0 : fail_memory(error) == 0)
-        return record;
-    json_decref(record);
+    struct measurement *measurement = measurement_create(error);
+    if (!measurement)
+        return NULL;
+    measurement->schema = RECORD_SCHEMA;
+    measurement->id = measurement_keep(measurement, id);
+    measurement->scope = scope;
+    measurement->release = PACKAGE_VERSION;
+    measurement->tag = measurement_keep(measurement, tag);
+    measurement->valid = FLAG_YES;
+    if ((measurement->id ? record_stamp(measurement, error) : fail_memory(error)) == 0)
+        return measurement;
+    measurement_destroy(measurement);
     return NULL;
-}
-
-bool record_has_scope(const json_t *record, const char *scope)
-{
-    return text_equal(json_text_at(record, "scope"), scope);
-}
-
-bool record_is_readable(double schema, const char *path, size_t line)
-{
-    if (schema > RECORD_SCHEMA)
-        warn_user("%s:%zu: skipped a record of schema %.0f, which needs a newer dlbench", path,
-                  line, schema);
-    else if (schema != RECORD_SCHEMA)
-        warn_user("%s:%zu: skipped a line that is torn or not a record", path, line);
-    return schema == RECORD_SCHEMA;
-}
-
-static int add_once(json_t *list, const char *text, struct error *error)
-{
-    for (size_t i = 0; i < json_array_size(list); i++)
-        if (text_equal(json_string_value(json_array_get(list, i)), text))
-            return 0;
-    return json_push(list, json_text(text), error);
-}
-
-int record_warn(json_t *record, struct error *error, const char *format, ...)
-{
-    char text[MESSAGE_BYTES] = "";
-    va_list arguments;
-    va_start(arguments, format);
-    text_append_list(text, sizeof text, format, arguments);
-    va_end(arguments);
-    return add_once(json_at(record, "warnings"), text, error);
-}
-
-int record_invalidate(json_t *record, struct error *error, const char *format, ...)
-{
-    char text[MESSAGE_BYTES] = "";
-    va_list arguments;
-    va_start(arguments, format);
-    text_append_list(text, sizeof text, format, arguments);
-    va_end(arguments);
-    if (json_put(record, "valid", json_false(), error) < 0 ||
-        add_once(json_at(record, "invalid_reasons"), text, error) < 0)
-        return -1;
-    return add_once(json_at(record, "warnings"), text, error);
 }
 
 void warn_user(const char *format, ...)
 {
-    char text[MESSAGE_BYTES] = "";
+    char text[1536] = "";
     va_list arguments;
     va_start(arguments, format);
     text_append_list(text, sizeof text, format, arguments);

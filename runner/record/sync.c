@@ -2,14 +2,21 @@
 #include "runner/record/history.h"
 
 #include "runner/record/command.h"
-#include "runner/record/digest.h"
+#include "runner/record/entry.h"
 #include "runner/record/search.h"
 #include "spank/util/clock.h"
 #include "spank/util/numbers.h"
 #include "spank/util/text.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+
+struct sync {
+    char root[PATH_MAX];
+    bool force;
+    json_t *done;
+};
 
 /* sacctmgr turns quotes into backticks, and before 23.02 it lower-cases everything. */
 static int check_own_text(const struct comment *comment, struct error *error)
@@ -60,20 +67,20 @@ static int store_patiently(const struct job_row *row, const char *text, struct e
     return 0;
 }
 
-static int rewrite(struct search *search, const struct job_row *row, struct comment *comment,
-                   const struct comment *digest, struct error *error)
+static int rewrite(struct sync *sync, const struct job_row *row, struct comment *comment,
+                   const struct comment *own, struct error *error)
 {
     /* Whatever the comment counts beyond this journal came from another one. */
-    if (digest_merge(comment, digest, comment_measurements(digest), error) < 0)
+    if (comment_merge(comment, own, comment_measurements(own), error) < 0)
         return -1;
     char *text = comment_format(comment, STORED_COMMENT_BYTES, error);
     int status = text ? 0 : -1;
     if (text && !text_equal(text, row->cells[COLUMN_COMMENT]))
-        status = !search->force && check_own_text(comment, error) < 0
+        status = !sync->force && check_own_text(comment, error) < 0
                      ? -1
                      : store_patiently(row, text, error);
     if (status == 0)
-        status = json_push(search->found,
+        status = json_push(sync->done,
                            json_pack("{so sI so}", "job_id", json_text(row->cells[COLUMN_JOB]),
                                      "measurements", (json_int_t)comment_measurements(comment),
                                      "comment", json_text(text)),
@@ -93,28 +100,35 @@ static bool is_over(const char *state)
 
 static int sync_row(void *context, const struct job_row *row, struct error *error)
 {
-    struct search *search = context;
-    struct comment comment, digest = {0};
+    struct sync *sync = context;
+    struct comment comment, own = {0};
     if (!is_over(row->cells[COLUMN_STATE]))
         return refuse(error, "job %s is %s, and its end would overwrite the comment; wait for that",
                       row->cells[COLUMN_JOB], row->cells[COLUMN_STATE]);
-    json_t *records = NULL;
-    int status = -1;
-    if (comment_parse(row->cells[COLUMN_COMMENT], &comment, error) == 0 &&
-        (records = search_row(search, row, comment.present, error)) &&
-        digest_add(&digest, records, error) == 0)
-        status = digest.count ? rewrite(search, row, &comment, &digest, error) : 0;
-    json_decref(records);
+    struct measurements records = {0};
+    int status = comment_parse(row->cells[COLUMN_COMMENT], &comment, error);
+    if (status == 0)
+        status = search_row(sync->root, row, comment.present, &records, error);
+    for (size_t i = 0; status == 0 && i < records.count; i++)
+        status = entry_add(&own, records.items[i], error);
+    if (status == 0 && own.count)
+        status = rewrite(sync, row, &comment, &own, error);
+    measurements_release(&records);
     comment_release(&comment);
-    comment_release(&digest);
+    comment_release(&own);
     return status < 0 ? fail_within(error, "job %s", row->cells[COLUMN_JOB]) : 0;
 }
 
 json_t *history_sync(const char *job, const char *cluster, bool force, struct error *error)
 {
-    struct search search = {.force = force};
-    int status = search_begin(&search, job, error);
+    struct sync sync = {.force = force, .done = json_array()};
+    int status = sync.done ? search_begin(sync.root, job, error) : fail_memory(error);
     if (status == 0)
-        status = accounting_query_job(job, cluster, sync_row, &search, error);
-    return search_conclude(&search, status, job, error);
+        status = accounting_query_job(job, cluster, sync_row, &sync, error);
+    if (status == 0 && json_array_size(sync.done) == 0)
+        status = search_refuse_empty(sync.root, job, error);
+    if (status == 0)
+        return sync.done;
+    json_decref(sync.done);
+    return NULL;
 }

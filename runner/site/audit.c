@@ -1,6 +1,6 @@
 #include "runner/site/audit.h"
 
-#include "runner/record/digest.h"
+#include "runner/record/history.h"
 #include "runner/site/slow_nodes.h"
 #include "spank/util/text.h"
 
@@ -44,94 +44,97 @@ void audit_destroy(struct audit *audit)
     free(audit);
 }
 
-static json_t *field(const struct entry *entry, const char *key)
+static json_t *whole(double count)
 {
-    struct field_text value = fields_get(entry->context, key);
-    return json_text(*value.text ? value.text : NULL);
+    return json_count(count >= 0 ? (long long)count : -1);
 }
 
-static json_t *count_field(const struct entry *entry, const char *key)
-{
-    struct field_text value = fields_get(entry->context, key);
-    return json_count(*value.text ? strtoll(value.text, NULL, 10) : -1);
-}
-
-static int count_policy(struct visit *visit, const struct entry *entry, struct error *error)
+static int count_policy(struct visit *visit, const struct measurement *entry, struct error *error)
 {
     /* sacct's own column cannot be edited, so it comes first. */
-    struct field_text told = fields_get(entry->context, "part"),
-                      policy = fields_get(entry->context, "place");
-    const char *partition =
-        *visit->row->cells[COLUMN_PARTITION] ? visit->row->cells[COLUMN_PARTITION] : told.text;
-    char key[3 * FIELD_BYTES];
-    text_format(key, sizeof key, "\n%s %s\n", partition, policy.text);
+    const char *partition = visit->row->cells[COLUMN_PARTITION];
+    const char *policy = entry->policy ? entry->policy : "unknown";
+    if (!*partition && entry->partition)
+        partition = entry->partition;
+    char key[3 * PAIR_BYTES];
+    text_format(key, sizeof key, "\n%s %s\n", partition, policy);
     if (strstr(visit->policies, key))
         return 0;
     text_append(visit->policies, sizeof visit->policies, "%s", key);
     json_t *jobs = json_object_get(json_object_get(visit->audit->policies, key), "jobs");
-    int status = jobs
-                     ? json_integer_set(jobs, json_integer_value(jobs) + 1)
-                     : json_object_set_new_nocheck(
-                           visit->audit->policies, key,
-                           json_pack("{so so si}", "partition", json_text(partition), "policy",
-                                     json_text(*policy.text ? policy.text : "unknown"), "jobs", 1));
+    int status =
+        jobs
+            ? json_integer_set(jobs, json_integer_value(jobs) + 1)
+            : json_object_set_new_nocheck(visit->audit->policies, key,
+                                          json_pack("{so so si}", "partition", json_text(partition),
+                                                    "policy", json_text(policy), "jobs", 1));
     return status < 0 ? fail_memory(error) : 0;
 }
 
 /* A list's length, without building the set. */
-static long count_cpus(char *list)
+static long count_cpus(const char *list)
 {
     long count = 0;
-    for (char *next = list; *next; next += *next != '\0') {
+    for (char *next = (char *)list; *next; next += *next != '\0') {
         long first = (long)(strtoul(next, &next, 10) & 0xffff);
         count += *next == '-' ? (long)(strtoul(next + 1, &next, 10) & 0xffff) - first + 1 : 1;
     }
     return count;
 }
 
-static bool is_oversubscribed(const struct entry *entry)
+static bool is_oversubscribed(const struct measurement *entry)
 {
-    struct field_text cpus = fields_get(entry->context, "cpus");
-    return text_equal(fields_get(entry->context, "over").text, "yes") ||
-           (*cpus.text &&
-            strtol(fields_get(entry->context, "threads").text, NULL, 10) > count_cpus(cpus.text));
+    return entry->oversubscribed == FLAG_YES ||
+           (entry->planned_cpus && entry->threads > (double)count_cpus(entry->planned_cpus));
 }
 
-static int add_entry(struct visit *visit, const struct entry *entry, struct error *error)
+static json_t *name_job(const struct job_row *row)
+{
+    return json_pack("{so so}", "job_id", json_text(row->cells[COLUMN_JOB]), "user",
+                     json_text(row->cells[COLUMN_USER]));
+}
+
+/* A comment has one list of CPUs, which stands for both the planned and the observed ones. */
+static int add_entry(struct visit *visit, struct measurement *entry, struct error *error)
 {
     struct audit *audit = visit->audit;
-    const char *job = visit->row->cells[COLUMN_JOB], *user = visit->row->cells[COLUMN_USER];
-    bool valid = !fields_have(entry->result, "valid");
     int status = count_policy(visit, entry, error);
-    audit->invalid += !valid;
-    if (!visit->departed && (visit->departed = fields_have(entry->context, "plan")))
-        status |=
-            json_push(audit->departures,
-                      json_pack("{so so so so so}", "job_id", json_text(job), "user",
-                                json_text(user), "policy", field(entry, "place"), "planned_cpus",
-                                field(entry, "plan"), "observed_cpus", field(entry, "cpus")),
-                      error);
-    if (!visit->oversubscribed && (visit->oversubscribed = is_oversubscribed(entry)))
-        status |=
-            json_push(audit->oversubscribed,
-                      json_pack("{so so so so so}", "job_id", json_text(job), "user",
-                                json_text(user), "threads", count_field(entry, "threads"), "tasks",
-                                count_field(entry, "tasks"), "cpus", field(entry, "cpus")),
-                      error);
-    return valid && status == 0 ? speeds_add(audit->speeds, entry, error) : status;
+    audit->invalid += entry->valid == FLAG_NO;
+    if (!visit->departed && entry->departed_from) {
+        json_t *row = name_job(visit->row);
+        row = json_with(row, "policy", json_text(entry->policy));
+        row = json_with(row, "planned_cpus", json_text(entry->departed_from));
+        row = json_with(row, "observed_cpus", json_text(entry->planned_cpus));
+        status |= json_push(audit->departures, row, error);
+        visit->departed = true;
+    }
+    if (!visit->oversubscribed && is_oversubscribed(entry)) {
+        json_t *row = name_job(visit->row);
+        row = json_with(row, "threads", whole(entry->threads));
+        row = json_with(row, "tasks", whole(entry->tasks));
+        row = json_with(row, "cpus", json_text(entry->planned_cpus));
+        status |= json_push(audit->oversubscribed, row, error);
+        visit->oversubscribed = true;
+    }
+    return entry->valid != FLAG_NO && status == 0 ? speeds_add(audit->speeds, entry, error)
+                                                  : status;
 }
 
 int audit_add(void *context, const struct job_row *row, struct error *error)
 {
     struct visit visit = {.audit = context, .row = row};
     struct comment comment;
+    struct measurements entries = {0};
     int status = comment_parse(row->cells[COLUMN_COMMENT], &comment, error);
     visit.audit->jobs++;
     visit.audit->jobs_with_dlbench += comment.present;
     visit.audit->cut_off += comment.cut_off;
     visit.audit->measurements += comment_measurements(&comment);
-    for (size_t i = 0; status == 0 && i < comment.count; i++)
-        status = add_entry(&visit, &comment.entries[i], error);
+    if (status == 0)
+        status = history_expand(row, &comment, &entries, error);
+    for (size_t i = 0; status == 0 && i < entries.count; i++)
+        status = add_entry(&visit, entries.items[i], error);
+    measurements_release(&entries);
     comment_release(&comment);
     return status;
 }

@@ -5,6 +5,7 @@
 #include "runner/record/command.h"
 #include "runner/record/comment.h"
 #include "runner/record/job.h"
+#include "runner/record/record.h"
 #include "spank/util/clock.h"
 #include "spank/util/numbers.h"
 #include "spank/util/text.h"
@@ -16,7 +17,7 @@
 
 enum { JOB_SECONDS = 300, SACCT_SECONDS = 20 };
 
-static json_t *run_job(const struct checkup_options *options, struct error *error)
+static struct measurement *run_job(const struct checkup_options *options, struct error *error)
 {
     char program[PATH_MAX] = "";
     if (readlink("/proc/self/exe", program, sizeof program - 1) < 0)
@@ -42,7 +43,9 @@ static json_t *run_job(const struct checkup_options *options, struct error *erro
     }
     char *output = command_run(words, JOB_SECONDS, error);
     const char *start = output ? strstr(output, "{\"schema\"") : NULL;
-    json_t *record = start ? json_loads(start, JSON_DISABLE_EOF_CHECK, NULL) : NULL;
+    struct measurement *record = NULL;
+    if (start)
+        (void)record_read(start, strcspn(start, "\n"), "the job's output", 1, &record, error);
     if (output && !record)
         fail(error, "the job printed no record");
     free(output);
@@ -89,7 +92,7 @@ static void check_sacct(json_t **findings, long id)
 void checkup_submit(json_t **findings, const struct checkup_options *options)
 {
     struct error error;
-    json_t *record = run_job(options, &error);
+    struct measurement *record = run_job(options, &error);
     if (!record) {
         checkup_report(
             findings, "job", VERDICT_FAIL,
@@ -98,21 +101,19 @@ void checkup_submit(json_t **findings, const struct checkup_options *options)
             "%s", error.text);
         return;
     }
-    long id = (long)json_integer_value(json_at(record, "allocation.job_id"));
-    bool placed = text_equal(json_text_at(record, "placement.requested.by"), "plugin");
-    bool bound = json_is_true(json_at(record, "valid")) &&
-                 json_equal(json_at(record, "placement.planned.cpus"),
-                            json_at(record, "placement.observed.cpus"));
+    long id = record->job_id > 0 ? (long)record->job_id : -1;
+    bool placed = text_equal(record->placed_by, "plugin");
+    bool bound =
+        record->valid == FLAG_YES && text_equal(record->planned_cpus, record->observed_cpus);
     checkup_report(findings, "job", placed ? VERDICT_OK : VERDICT_FAIL,
                    "install the plugin and its plugstack line on that node, and see slurmd's log",
                    "the plugin %s job %ld on %s", placed ? "placed" : "did not place", id,
-                   json_text_at(record, "allocation.node"));
+                   record->node);
     checkup_report(findings, "binding", bound ? VERDICT_OK : VERDICT_FAIL,
                    "look for a TaskProlog or a daemon that rebinds tasks",
-                   "planned on CPU %s, observed on %s",
-                   json_text_at(record, "placement.planned.cpus"),
-                   json_text_at(record, "placement.observed.cpus"));
+                   "planned on CPU %s, observed on %s", record->planned_cpus,
+                   record->observed_cpus);
     check_comment(findings, id);
     check_sacct(findings, id);
-    json_decref(record);
+    measurement_destroy(record);
 }

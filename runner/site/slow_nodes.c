@@ -1,7 +1,7 @@
 #include "runner/site/slow_nodes.h"
 
-#include "runner/record/digest.h"
-#include "spank/util/numbers.h"
+#include "runner/record/identity.h"
+#include "runner/record/unit.h"
 #include "spank/util/text.h"
 
 #include <gsl/gsl_statistics.h>
@@ -13,16 +13,6 @@ enum { FEWEST_NODES = 3 };
 
 static const double slow_share = 0.9;
 
-/* Everything else in a context must agree for two measurements to be compared. */
-static bool is_incidental(const struct field *field)
-{
-    static const char *const keys[] = {"nodes=", "cpus=", "mems=", "tag=", "excl="};
-    for (size_t i = 0; i < COUNT_OF(keys); i++)
-        if (text_starts_with(field->key, keys[i]))
-            return true;
-    return false;
-}
-
 static json_t *member(json_t *object, const char *key, json_t *(*create)(void))
 {
     if (!json_object_get(object, key) && json_object_set_new_nocheck(object, key, create()) < 0)
@@ -30,22 +20,21 @@ static json_t *member(json_t *object, const char *key, json_t *(*create)(void))
     return json_object_get(object, key);
 }
 
-int speeds_add(json_t *speeds, const struct entry *entry, struct error *error)
+/* Peers agree in identity, hardware and setup. The key is a digest of those, a space, and the
+ * workload's name. */
+int speeds_add(json_t *speeds, struct measurement *entry, struct error *error)
 {
-    double throughput = digest_throughput(entry);
-    struct field_text node = fields_get(entry->context, "nodes");
-    if (isnan(throughput) || text_equal(fields_get(entry->context, "size").text, "custom") ||
-        !*node.text || strpbrk(node.text, "[,"))
+    struct identity identity;
+    char kind[TERM_BYTES + 32];
+    unit_normalise(entry);
+    if (!isfinite(entry->throughput) || !entry->nodes || strpbrk(entry->nodes, "[,"))
         return 0;
-    char kind[FIELDS_BYTES];
-    struct field field;
-    text_format(kind, FIELD_BYTES, "%s %s %s", entry->workload,
-                fields_get(entry->result, "wt").text, fields_get(entry->result, "p99").text);
-    for (const char *rest = entry->context; fields_next(&rest, &field);)
-        if (!is_incidental(&field))
-            fields_append(kind, &field);
-    return json_push(member(member(speeds, kind, json_object), node.text, json_array),
-                     json_real(throughput), error);
+    identity_of(entry, &identity);
+    text_format(kind, sizeof kind, "%016llx %s",
+                (unsigned long long)identity_digest(&identity, TERM_COUNT),
+                identity.terms[TERM_WORKLOAD]);
+    json_t *nodes = member(speeds, kind, json_object);
+    return json_push(member(nodes, entry->nodes, json_array), json_real(entry->throughput), error);
 }
 
 /* NAN without memory. */
@@ -74,8 +63,8 @@ static json_t *add_slow(json_t *rows, const char *kind, json_t *nodes)
         return json_grow(rows, NULL);
     json_object_foreach (nodes, node, speeds)
         if (median(speeds) < slow_share * usual)
-            rows = json_grow(rows, json_pack("{so ss# sI sf sf}", "node", json_text(node),
-                                             "workload", kind, (int)strcspn(kind, " "), "jobs",
+            rows = json_grow(rows, json_pack("{so so sI sf sf}", "node", json_text(node),
+                                             "workload", json_text(strchr(kind, ' ') + 1), "jobs",
                                              (json_int_t)json_array_size(speeds), "throughput",
                                              median(speeds), "peer_throughput", usual));
     return rows;

@@ -3,11 +3,10 @@
 #ifndef DLBENCH_SLOW_NODES_H
 #define DLBENCH_SLOW_NODES_H
 
-#include "runner/formats/json.h"
-#include "runner/record/comment.h"
+#include "runner/record/measurement.h"
 
-/* Ignores what is not a measurement on one node, or has sizes that the comment does not tell. */
-int speeds_add(json_t *speeds, const struct entry *entry, struct error *error);
+/* Ignores what is not a measurement on one node. Turns its figure into a rate. */
+int speeds_add(json_t *speeds, struct measurement *entry, struct error *error);
 /* A new list, slowest first, of the nodes whose median is under 90% of the median node's, among
  * three nodes or more. */
 json_t *speeds_slow_nodes(json_t *speeds);

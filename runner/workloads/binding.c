@@ -1,6 +1,6 @@
 #include "runner/workloads/binding.h"
 
-#include "runner/workloads/seeded.h"
+#include "runner/workloads/datasets/seeded.h"
 #include "spank/util/half.h"
 #include "spank/util/text.h"
 

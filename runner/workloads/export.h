@@ -2,7 +2,7 @@
 #ifndef DLBENCH_EXPORT_H
 #define DLBENCH_EXPORT_H
 
-#include "runner/workloads/samples.h"
+#include "runner/workloads/model.h"
 
 /* model.safetensors, config.json and one .npy file for each input. */
 int model_export(const struct model *model, const struct samples *inputs, const char *folder,

@@ -9,18 +9,20 @@
 
 enum { LARGEST_SIZE = 1 << 26 };
 
+struct model_card model_card(const struct model *model)
+{
+    return (struct model_card){.name = model->workload->name,
+                               .folder = model->checkpoint ? model->folder : NULL,
+                               .vocabulary = model->options.vocabulary,
+                               .config = model->config,
+                               .sizes = model->sizes};
+}
+
 int model_read_json(const struct model *model, const char *name, json_t **value,
                     struct error *error)
 {
-    char path[PATH_MAX];
-    *value = NULL;
-    if (!model->checkpoint)
-        return 0;
-    if (file_join(path, model->folder, name, error) < 0)
-        return -1;
-    if (!file_exists(path))
-        return 0;
-    return (*value = json_read_file(path, error)) ? 0 : -1;
+    struct model_card card = model_card(model);
+    return model_card_read_json(&card, name, value, error);
 }
 
 static bool is_listed(const char *list, const char *word)
@@ -201,8 +203,14 @@ double model_real(struct model *model, const char *keys, double usual)
     struct name key;
     const json_t *value = configured(model, keys, &key);
     if (value && graph_require(model->graph, json_number_value(value) > 0,
-                               "%s must be a number above 0", key.text))
+                               "%s must be a number above 0", key.text)) {
+        /* A checkpoint's own value goes with its weights, whose digest tells it apart. */
+        bool changed =
+            json_object_get(model->options.settings, key.text) && json_number_value(value) != usual;
+        model->differs_from_full |= changed;
+        model->differs_from_small |= changed;
         usual = json_number_value(value);
+    }
     remember(model, keys, json_real(usual));
     return usual;
 }

@@ -35,6 +35,13 @@ struct model *model_create(const struct workload *workload, const struct model_o
                            struct error *error);
 void model_destroy(struct model *model);
 
+struct model_card model_card(const struct model *model);
+/* Empty samples for the graph's inputs or outputs, with room for `most_bytes`. */
+struct samples *model_samples(const struct model *model, enum role role, size_t most_bytes,
+                              struct error *error);
+/* The inputs that the options name: seeded, from .npy files, or read by the network's dataset. */
+struct samples *model_load_inputs(const struct model *model, size_t most_bytes,
+                                  struct error *error);
 /* "full", "small" or "custom". */
 const char *model_size_name(const struct model *model);
 

@@ -2,17 +2,15 @@
 #ifndef DLBENCH_WORKLOAD_H
 #define DLBENCH_WORKLOAD_H
 
-#include "runner/formats/json.h"
-
-#include <stdio.h>
+#include "runner/workloads/datasets/inputs.h"
+#include "runner/workloads/scorers/scorer.h"
 
 struct model;
-struct samples;
 
-/* What `infer` hands to a workload: its inputs and the network's outputs for all of them. */
-struct inference {
-    const struct model *model;
-    const struct samples *inputs, *outputs;
+/* MLPerf's bounds for the Server scenario, in seconds; 0 where it has none. */
+struct latency_bounds {
+    double query;
+    double first_token, each_token; /* a decoder has these two instead */
 };
 
 struct network {
@@ -22,16 +20,12 @@ struct network {
     /* Parts of the names of checkpoint tensors that it rightly leaves unused, parted by '|'. */
     const char *unused_tensors;
     size_t seeded_samples;
-    const char *scaled;   /* how it is smaller than the reference's at full size, or NULL */
-    double latency_bound; /* MLPerf's for the Server scenario, in seconds; 0 if it has none */
+    const char *scaled; /* how it is smaller than the reference's at full size, or NULL */
+    struct latency_bounds bounds;
     /* Adds the network to model->graph. */
     void (*build)(struct model *model);
-    /* Reads real inputs in anything but .npy; optional. */
-    int (*read)(const struct model *model, const char *path, struct samples *samples,
-                struct error *error);
-    /* A new list of answers, and the way to print one of them. */
-    json_t *(*answer)(const struct inference *inference);
-    void (*print)(const json_t *answer);
+    dataset_reader *read; /* of real inputs in anything but .npy; optional */
+    const struct scorer *scorer;
 };
 
 struct workload {

@@ -9,9 +9,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum seating { ONE_THREAD_PER_CORE, WHOLE_CORES, SINGLE_THREADS };
+enum slot_kind { ONE_THREAD_PER_CORE, WHOLE_CORES, SINGLE_THREADS };
 
-/* A board with the CPU numbers that its seats refer to. */
+/* A board with the CPU numbers that its slots refer to. */
 struct table {
     struct board board;
     unsigned *cpus;
@@ -38,24 +38,24 @@ bool plan_note_at(const struct plan *plan, size_t index, char note[PLAN_NOTES_BY
     return index == 0 && *note;
 }
 
-static void lay_seats(struct table *table, const struct plan_scope *scope, enum seating seating)
+static void lay_slots(struct table *table, const struct plan_scope *scope, enum slot_kind slot_kind)
 {
     struct board *board = &table->board;
-    board->seat_count = table->cpu_count = 0;
+    board->slot_count = table->cpu_count = 0;
     for (size_t i = 0; i < scope->topology->core_count; i++) {
         const struct core *core = &scope->topology->cores[i];
-        struct seat *seat = NULL;
+        struct slot *slot = NULL;
         for_each_bit (cpu, core->object->cpuset) {
-            if (!hwloc_bitmap_isset(scope->cpus, cpu) || (seat && seating == ONE_THREAD_PER_CORE))
+            if (!hwloc_bitmap_isset(scope->cpus, cpu) || (slot && slot_kind == ONE_THREAD_PER_CORE))
                 continue;
-            if (!seat || seating == SINGLE_THREADS) {
-                seat = &board->seats[board->seat_count++];
-                *seat = (struct seat){core, table->cpu_count, 0, 1, SEAT_FREE};
+            if (!slot || slot_kind == SINGLE_THREADS) {
+                slot = &board->slots[board->slot_count++];
+                *slot = (struct slot){core, table->cpu_count, 0, 1, SLOT_FREE};
             }
             table->cpus[table->cpu_count++] = (unsigned)cpu;
-            seat->cpu_count++;
+            slot->cpu_count++;
             /* Without a thread count, tasks share out cores, however many threads each has. */
-            seat->weight = board->demand ? seat->cpu_count : 1;
+            slot->weight = board->demand ? slot->cpu_count : 1;
         }
     }
 }
@@ -82,7 +82,7 @@ static int deal(struct plan *plan, const struct plan_scope *scope, struct table 
 {
     const struct request *request = &plan->request;
     bool smt = request->smt == TOGGLE_ON;
-    lay_seats(table, scope, smt ? WHOLE_CORES : ONE_THREAD_PER_CORE);
+    lay_slots(table, scope, smt ? WHOLE_CORES : ONE_THREAD_PER_CORE);
     if (scope->tasks * larger(1, table->board.demand) > table->cpu_count)
         return explain_shortage(request, scope, table->cpu_count, error);
     if (request->policy->deal(&table->board, error) == 0)
@@ -90,7 +90,7 @@ static int deal(struct plan *plan, const struct plan_scope *scope, struct table 
     if (!smt || error->kind != ERROR_SHORTAGE)
         return -1;
     plan_note(plan, "whole cores do not go round, so tasks share cores by hardware thread");
-    lay_seats(table, scope, SINGLE_THREADS);
+    lay_slots(table, scope, SINGLE_THREADS);
     return request->policy->deal(&table->board, error);
 }
 
@@ -99,14 +99,14 @@ static int collect_task(const struct table *table, size_t index, struct task_pla
 {
     const struct board *board = &table->board;
     size_t cpus = 0;
-    for (size_t i = 0; i < board->seat_count; i++)
-        cpus += board->seats[i].task == index ? board->seats[i].cpu_count : 0;
+    for (size_t i = 0; i < board->slot_count; i++)
+        cpus += board->slots[i].task == index ? board->slots[i].cpu_count : 0;
     size_t threads = board->demand ? board->demand : cpus;
     if (!(task->thread_cpus = calloc(larger(1, threads), sizeof *task->thread_cpus)))
         return fail_memory(error);
-    for (const struct seat *seat = board->seats; task->threads < threads; seat++) {
-        for (size_t i = 0; seat->task == index && i < seat->cpu_count; i++) {
-            unsigned cpu = table->cpus[seat->first_cpu + i];
+    for (const struct slot *slot = board->slots; task->threads < threads; slot++) {
+        for (size_t i = 0; slot->task == index && i < slot->cpu_count; i++) {
+            unsigned cpu = table->cpus[slot->first_cpu + i];
             if (task->threads == threads)
                 break;
             task->thread_cpus[task->threads++] = cpu;
@@ -126,8 +126,8 @@ static int plan_bound(struct plan *plan, const struct plan_scope *scope, struct 
         if (collect_task(table, task, &plan->tasks[task], error) < 0)
             return -1;
     size_t idle = 0;
-    for (size_t i = 0; i < table->board.seat_count; i++)
-        idle += table->board.seats[i].task == SEAT_FREE ? table->board.seats[i].cpu_count : 0;
+    for (size_t i = 0; i < table->board.slot_count; i++)
+        idle += table->board.slots[i].task == SLOT_FREE ? table->board.slots[i].cpu_count : 0;
     if (idle && !table->board.demand)
         plan_note(plan, "%zu of %zu %s left over", idle, table->cpu_count,
                   plan->request.smt == TOGGLE_ON ? "hardware threads" : "cores");
@@ -141,9 +141,9 @@ static int plan_unbound(struct plan *plan, const struct plan_scope *scope, struc
                         struct error *error)
 {
     size_t threads = table->board.demand;
-    lay_seats(table, scope, ONE_THREAD_PER_CORE);
+    lay_slots(table, scope, ONE_THREAD_PER_CORE);
     if (plan->request.smt == TOGGLE_ON || threads > table->cpu_count)
-        lay_seats(table, scope, SINGLE_THREADS);
+        lay_slots(table, scope, SINGLE_THREADS);
     if (!threads)
         threads = table->cpu_count;
     if (threads > table->cpu_count)
@@ -165,18 +165,18 @@ static int plan_cpus(struct plan *plan, const struct plan_scope *scope, struct e
 {
     size_t most = bitmap_count(scope->cpus);
     struct table table = {
-        .board = {scope->topology, calloc(most, sizeof(struct seat)), 0, scope->tasks,
+        .board = {scope->topology, calloc(most, sizeof(struct slot)), 0, scope->tasks,
                   request_threads(&plan->request)},
         .cpus = calloc(most, sizeof(unsigned)),
     };
     int status;
-    if (!table.board.seats || !table.cpus)
+    if (!table.board.slots || !table.cpus)
         status = fail_memory(error);
     else if (plan->request.policy->deal)
         status = plan_bound(plan, scope, &table, error);
     else
         status = plan_unbound(plan, scope, &table, error);
-    free(table.board.seats);
+    free(table.board.slots);
     free(table.cpus);
     return status;
 }

@@ -42,7 +42,7 @@ void policy_list(unsigned set, struct error *error)
 
 size_t board_equal_demand(const struct board *board)
 {
-    return board->demand ? board->demand : larger(1, board->seat_count / board->tasks);
+    return board->demand ? board->demand : larger(1, board->slot_count / board->tasks);
 }
 
 int board_shortage(struct error *error)

@@ -1,4 +1,4 @@
-/* Placement policies. Each deals the seats of a board to tasks, and knows nothing else. */
+/* Placement policies. Each deals the slots of a board to tasks, and knows nothing else. */
 #ifndef DLBENCH_POLICY_H
 #define DLBENCH_POLICY_H
 
@@ -6,27 +6,27 @@
 
 #include <stdint.h>
 
-#define SEAT_FREE SIZE_MAX
+#define SLOT_FREE SIZE_MAX
 
 /* A core, or a single hardware thread when tasks have to share cores. */
-struct seat {
+struct slot {
     const struct core *core;
     size_t first_cpu, cpu_count; /* its run of the board's CPUs */
     size_t weight;               /* how much of a task's demand it meets */
-    size_t task;                 /* or SEAT_FREE */
+    size_t task;                 /* or SLOT_FREE */
 };
 
 struct board {
     const struct topology *topology;
-    struct seat *seats; /* in logical order, so every domain is one run of seats */
-    size_t seat_count;
+    struct slot *slots; /* in logical order, so every domain is one run of slots */
+    size_t slot_count;
     size_t tasks;
     size_t demand; /* the weight that each task needs; 0 for as much as can be shared out */
 };
 
 struct policy {
     const char *name, *alias;
-    /* Sets the seats' tasks; ERROR_SHORTAGE when they do not fit. NULL binds nothing. */
+    /* Sets the slots' tasks; ERROR_SHORTAGE when they do not fit. NULL binds nothing. */
     int (*deal)(struct board *board, struct error *error);
 };
 

@@ -32,6 +32,14 @@ void clock_sleep(double seconds)
         continue;
 }
 
+void clock_wait_until(double time)
+{
+    const double longest_spin = 2e-3;
+    clock_sleep(time - longest_spin - clock_steady());
+    while (clock_steady() < time)
+        continue;
+}
+
 double clock_spent(void)
 {
     return read_clock(CLOCK_PROCESS_CPUTIME_ID);

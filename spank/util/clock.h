@@ -9,5 +9,7 @@ double clock_wall(void);
 /* This process's CPU time. */
 double clock_spent(void);
 void clock_sleep(double seconds);
+/* Returns at that steady time, to the microsecond: it spins for the last part. */
+void clock_wait_until(double time);
 
 #endif

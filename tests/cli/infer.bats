@@ -56,6 +56,21 @@ workloads() {
     run -1 "$BUILD/tests/reference/compare" logits.npy fixture.npy
 }
 
+@test "a box, its score and its label are each compared on their own scale" {
+    dlbench infer --workload d2-faster-rcnn --size small --output out
+    fixture=$TOP/tests/reference/fixtures/d2-faster-rcnn/detections.npy
+    "$BUILD/tests/reference/compare" out/detections.npy "$fixture"
+    # The file ends with the last row's score and label. This moves one by 1/64 to 1/128 of itself.
+    for from_end in 6 2; do
+        cp out/detections.npy changed.npy
+        at=$(($(stat -c %s changed.npy) - from_end))
+        byte=$(od -An -tu1 -j "$at" -N1 changed.npy)
+        printf '%b' "\\$(printf %03o $((byte ^ 2)))" | dd of=changed.npy bs=1 seek="$at" conv=notrunc status=none
+        run -1 "$BUILD/tests/reference/compare" changed.npy "$fixture"
+        has "$output" "column $((from_end == 6 ? 4 : 5)) is off"
+    done
+}
+
 @test "the full networks have the published sizes" {
     list=$(dlbench list --json | jq -s 'map({(.name): [.parameters, .macs / 1e9]}) | add')
     while read -r name parameters gmac; do

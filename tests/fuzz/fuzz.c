@@ -1,6 +1,5 @@
 /* libFuzzer's entry, for the parser that FUZZ_TARGET names. A refusal must always say why. */
-#include "runner/cli/options.h"
-#include "runner/engines/onnx/onnx.h"
+
 #include "runner/formats/byte_pairs.h"
 #include "runner/formats/logs/finding.h"
 #include "runner/formats/onnx.h"
@@ -8,11 +7,13 @@
 #include "runner/formats/squad.h"
 #include "runner/formats/wav.h"
 #include "runner/formats/wordpiece.h"
+#include "runner/measure/wrap/named_files.h"
 #include "runner/record/accounting.h"
-#include "runner/record/digest.h"
+#include "runner/record/entry.h"
+#include "runner/record/unit.h"
 #include "runner/study/analysis/report.h"
 #include "runner/study/campaign/design.h"
-#include "runner/study/layout/formats.h"
+#include "runner/study/render/formats.h"
 #include "spank/placement/request.h"
 #include "spank/placement/settings.h"
 #include "spank/util/file.h"
@@ -37,7 +38,7 @@ static void require(bool condition)
 static int fuzz_options(char *text, struct error *error)
 {
     struct request request = {0}, again = {0};
-    json_t *settings = NULL, *shapes = NULL;
+
     char first[REQUEST_VALUE_BYTES], second[REQUEST_VALUE_BYTES];
     for (size_t i = 0; i < REQUEST_KEY_COUNT; i++) {
         if (request_set(&request, request_keys[i], text, error) < 0)
@@ -47,12 +48,13 @@ static int fuzz_options(char *text, struct error *error)
         request_get(&again, request_keys[i], second);
         require(text_equal(first, second));
     }
-    int status = take_setting(&(struct choice){.target = &settings}, text, error) |
-                 onnx_parse_shapes(text, &shapes, error) |
-                 selection_parse(text, &(struct selection){0}, error) |
-                 selection_check_tag(text, error) | accounting_check_job(text, error);
-    json_decref(settings);
-    json_decref(shapes);
+    int status = accounting_check_job(text, error);
+    for (size_t id = 0; id < OPTION_COUNT; id++) {
+        struct options options = {0};
+        struct error cause = {0};
+        require(option_take(&option_specs[id], &options, text, &cause) == 0 || *cause.text);
+        options_release(&options);
+    }
     return status;
 }
 
@@ -63,6 +65,44 @@ static int fuzz_settings(char *text, struct error *error)
     return settings_read(path, "cpu", &settings, error);
 }
 
+/* Takes over a measurement. Its record must be read as the same measurement again. */
+static void check_round_trip(struct measurement *measurement, struct error *error)
+{
+    struct measurement *again = NULL;
+    require(measurement != NULL);
+    measurement->id = "id";
+    measurement->schema = RECORD_SCHEMA;
+    char *line = record_write(measurement, error);
+    require(line && record_read(line, strlen(line), "line", 1, &again, error) == 1);
+    char *second = record_write(again, error);
+    require(text_equal(line, second));
+    free(line);
+    free(second);
+    measurement_destroy(measurement);
+    measurement_destroy(again);
+}
+
+static int fuzz_record(char *text, struct error *error)
+{
+    struct measurement *measurement;
+    int status = record_read(text, strlen(text), "line", 1, &measurement, error);
+    if (status > 0)
+        check_round_trip(measurement, error);
+    return status < 0 ? -1 : 0;
+}
+
+/* Any text may be a unit, or a command that names files. */
+static int fuzz_words(char *text, struct error *error)
+{
+    struct unit unit = unit_parse(text);
+    require(unit.seconds > 0 &&
+            (!unit.is_time || text_ends_with(unit.rate, "/s") || strlen(text) > 200));
+    json_t *files = json_object();
+    int status = named_files_add(files, text, "/nonexistent", error);
+    json_decref(files);
+    return status;
+}
+
 /* Writing a comment again keeps the text before it and the count of its measurements. */
 static int fuzz_comment(char *text, struct error *error)
 {
@@ -71,7 +111,7 @@ static int fuzz_comment(char *text, struct error *error)
                         ? NULL
                         : comment_format(&comment, COMMENT_BYTES, error);
     for (size_t i = 0; i < comment.count; i++)
-        json_decref(digest_expand(&comment.entries[i]));
+        check_round_trip(entry_expand(&comment.entries[i], error), error);
     if (written && comment.present && !comment.cut_off)
         require(strlen(written) <= COMMENT_BYTES && text_starts_with(written, comment.before) &&
                 comment_parse(written, &again, error) == 0);
@@ -124,20 +164,20 @@ static int fuzz_wav(char *text, struct error *error)
 static int fuzz_report(char *text, struct error *error)
 {
     struct evidence evidence = {0};
-    struct tally tally = {0};
+    struct result_groups results = {0};
     json_t *report = NULL;
     (void)text;
-    bool read =
-        evidence_open(&evidence, error) == 0 && evidence_add_source(&evidence, path, error) == 0;
+    bool read = evidence_open(&evidence, NAMING_PARTITION, 0, error) == 0 &&
+                evidence_add_source(&evidence, path, error) == 0;
     if (read) {
         FILE *sink = fopen("/dev/null", "w");
         require(sink && evidence_settle(&evidence, error) == 0 &&
-                tally_make(&tally, &evidence, error) == 0 &&
-                (report = report_create(&tally, &(struct report_options){2, NULL}, error)) &&
+                result_groups_make(&results, &evidence, error) == 0 &&
+                (report = report_create(&results, &(struct report_options){2, NULL}, error)) &&
                 write_html(sink, report_outline, report, error) == 0 && fclose(sink) == 0);
     }
     json_decref(report);
-    tally_release(&tally);
+    result_groups_release(&results);
     evidence_release(&evidence);
     return read ? 0 : -1;
 }
@@ -193,6 +233,7 @@ static const struct target {
     {"csv", fuzz_report},      {"records", fuzz_report},
     {"logs", fuzz_logs},       {"study", fuzz_study},
     {"onnx", fuzz_onnx},       {"tokens", fuzz_tokens},
+    {"record", fuzz_record},   {"words", fuzz_words},
 };
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

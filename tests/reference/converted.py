@@ -11,7 +11,7 @@ import numpy as np
 import skimage.data
 import torch
 from detectron2.data.transforms import ResizeShortestEdge
-from harness import TOP, Tally, dlbench, infer
+from harness import TOP, Checks, dlbench, infer
 from networks import load_reference
 from PIL import Image
 from safetensors.torch import save_file
@@ -30,17 +30,17 @@ def converted(path):
     return output
 
 
-def check_same(tally, what, workload, weights, output):
+def check_same(checks, what, workload, weights, output):
     ours = infer(workload, *SMALL, "--weights", weights)[output]
-    tally.expect(what, np.array_equal(ours, infer(workload, *SMALL)[output]))
+    checks.expect(what, np.array_equal(ours, infer(workload, *SMALL)[output]))
 
 
-def check_detectron2(tally, scratch):
+def check_detectron2(checks, scratch):
     reference = exported("d2-mask-rcnn", scratch)
     arrays = {name: tensor.numpy() for name, tensor in reference.model.state_dict().items()}
     (scratch / "zoo.pkl").write_bytes(pickle.dumps({"model": arrays, "__author__": "test"}, 2))
     weights, photograph = converted(scratch / "zoo.pkl"), skimage.data.chelsea()
-    check_same(tally, "a Detectron2 .pkl", "d2-mask-rcnn", weights, "detections")
+    check_same(checks, "a Detectron2 .pkl", "d2-mask-rcnn", weights, "detections")
 
     Image.fromarray(photograph).save(scratch / "cat.png")
     resize = ResizeShortestEdge([reference.config["min_size"]] * 2, reference.config["max_size"])
@@ -49,29 +49,29 @@ def check_detectron2(tally, scratch):
     batch = [{"image": image, "height": photograph.shape[0], "width": photograph.shape[1]}]
     theirs = reference.rows(reference.model(batch)[0]["instances"]).numpy()
     ours = infer("d2-mask-rcnn", *SMALL, "--weights", weights, "--input", scratch / "cat.png")
-    tally.compare("Detectron2 on a photograph", ours["detections"], theirs)
+    checks.compare("Detectron2 on a photograph", ours["detections"], theirs)
 
 
-def check_torchvision(tally, scratch):
+def check_torchvision(checks, scratch):
     torch.save({"model": exported("retinanet", scratch).model.state_dict()}, scratch / "net.pth")
     check_same(
-        tally, "a torchvision .pth", "retinanet", converted(scratch / "net.pth"), "detections"
+        checks, "a torchvision .pth", "retinanet", converted(scratch / "net.pth"), "detections"
     )
 
 
-def check_shards(tally, scratch):
+def check_shards(checks, scratch):
     weights, folder = exported("llama3.1-8b", scratch).weights(), scratch / "sharded"
     files = {name: f"part-{i % 3}.safetensors" for i, name in enumerate(weights)}
     folder.mkdir()
     for file in set(files.values()):
         save_file({name: weights[name] for name in files if files[name] == file}, folder / file)
     (folder / "model.safetensors.index.json").write_text(json.dumps({"weight_map": files}))
-    check_same(tally, "three shards", "llama3.1-8b", folder, "logits")
+    check_same(checks, "three shards", "llama3.1-8b", folder, "logits")
 
 
 if __name__ == "__main__":
-    tally = Tally()
+    checks = Checks()
     with tempfile.TemporaryDirectory() as scratch, torch.no_grad():
         for check in (check_detectron2, check_torchvision, check_shards):
-            check(tally, Path(scratch))
-    tally.finish()
+            check(checks, Path(scratch))
+    checks.finish()

@@ -40,7 +40,7 @@ def infer(workload, *options, inputs=None, feed=None):
         return read_folder(scratch / "out")
 
 
-class Tally:
+class Checks:
     """Prints each check, and counts those that fail."""
 
     def __init__(self):

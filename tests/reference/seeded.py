@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from harness import Tally, dlbench, infer, read_folder
+from harness import Checks, dlbench, infer, read_folder
 from networks import load_reference
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -46,7 +46,7 @@ def with_ties_in_order(proposals):
     return rows[np.lexsort((rows[:, 1], rows[:, 0], runs))][None]
 
 
-def check(tally, workload, arguments):
+def check(checks, workload, arguments):
     options = ["--size", arguments.size, *(f"--set={setting}" for setting in arguments.set)]
     with tempfile.TemporaryDirectory() as scratch, torch.no_grad():
         folder = Path(scratch) / "model"
@@ -60,7 +60,7 @@ def check(tally, workload, arguments):
         got = infer(workload, *options, inputs=inputs, feed=feed) if feed else ours
         for name, values in stage.items():
             settle = with_ties_in_order if name == "proposals" else np.asarray
-            tally.compare(f"{workload} {name}", settle(got[name]), settle(values))
+            checks.compare(f"{workload} {name}", settle(got[name]), settle(values))
     if arguments.write_fixtures:
         write_fixtures(workload, stages)
 
@@ -75,10 +75,10 @@ def main():
     if arguments.write_fixtures and (arguments.size != "small" or arguments.set):
         parser.error("fixtures are of --size small")
     known = [json.loads(line)["name"] for line in dlbench("list", "--json").splitlines()]
-    tally = Tally()
+    checks = Checks()
     for workload in arguments.workloads or known:
-        check(tally, workload, arguments)
-    tally.finish()
+        check(checks, workload, arguments)
+    checks.finish()
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ import skimage.data
 import timm
 import torch
 import transformers
-from harness import Tally, dlbench, infer
+from harness import Checks, dlbench, infer
 from huggingface_hub import snapshot_download
 from PIL import Image
 from scipy.signal import resample_poly
@@ -37,7 +37,7 @@ def answers(workload, folder, path):
     return [json.loads(line) for line in dlbench(*words).splitlines()]
 
 
-def classify(tally, scratch, name, prepare, model):
+def classify(checks, scratch, name, prepare, model):
     folder = download(name)
     for photograph, ending, label in (("chelsea", "jpg", "cat"), ("coffee", "png", "espresso")):
         path = scratch / f"{photograph}.{ending}"
@@ -45,22 +45,22 @@ def classify(tally, scratch, name, prepare, model):
         pixels = prepare(Image.open(path).convert("RGB"))
         logits = model(pixels).numpy()
         ours = infer("resnet50", "--weights", folder, inputs={"pixel_values": pixels.numpy()})
-        tally.compare(f"{name} {photograph}", ours["logits"], logits)
+        checks.compare(f"{name} {photograph}", ours["logits"], logits)
         best = answers("resnet50", folder, path)[0]["classes"][0]
         right = best["index"] == logits.argmax() and (
             label in best["label"] or "tabby" in best["label"]
         )
-        tally.expect(f"{name} names {path.name}", right, best["label"])
+        checks.expect(f"{name} names {path.name}", right, best["label"])
 
 
-def check_timm(tally, scratch):
+def check_timm(checks, scratch):
     name = "timm/resnet50.a1_in1k"
     model = timm.create_model(f"local-dir:{download(name)}", pretrained=True).eval()
     transform = timm.data.create_transform(**timm.data.resolve_model_data_config(model))
-    classify(tally, scratch, name, lambda image: transform(image)[None], model)
+    classify(checks, scratch, name, lambda image: transform(image)[None], model)
 
 
-def check_transformers_resnet(tally, scratch):
+def check_transformers_resnet(checks, scratch):
     name = "microsoft/resnet-50"
     model = transformers.ResNetForImageClassification.from_pretrained(download(name))
     processor = transformers.AutoImageProcessor.from_pretrained(download(name))
@@ -68,7 +68,7 @@ def check_transformers_resnet(tally, scratch):
     def prepare(image):
         return processor(image, return_tensors="pt").pixel_values
 
-    classify(tally, scratch, name, prepare, lambda pixels: model(pixels).logits)
+    classify(checks, scratch, name, prepare, lambda pixels: model(pixels).logits)
 
 
 def write_squad(path, context):
@@ -87,31 +87,31 @@ def tokenize(folder):
     )
 
 
-def check_distilbert(tally, scratch):
+def check_distilbert(checks, scratch):
     name = "distilbert/distilbert-base-cased-distilled-squad"
     folder, path = download(name), write_squad(scratch / "squad.json", CONTEXT)
     tokens = tokenize(folder)
     model = transformers.AutoModelForQuestionAnswering.from_pretrained(folder)
     result = model(tokens.input_ids, tokens.attention_mask)
     logits = np.stack([result.start_logits, result.end_logits], axis=-1)
-    tally.compare(name, infer("bert", "--weights", folder, "--input", path)["logits"], logits)
+    checks.compare(name, infer("bert", "--weights", folder, "--input", path)["logits"], logits)
     for padding in (0, 60):
         write_squad(path, "Nothing is said in this sentence. " * padding + CONTEXT)
         found = [answer["answer"] for answer in answers("bert", folder, path)]
-        tally.expect(
+        checks.expect(
             f"{name} answers after {padding} sentences", found == list(QUESTIONS.values()), found
         )
 
 
-def check_bert_encoder(tally, scratch):
+def check_bert_encoder(checks, scratch):
     name = "google-bert/bert-base-uncased"
     folder, path = download(name), write_squad(scratch / "squad.json", CONTEXT)
     states = transformers.BertModel.from_pretrained(folder)(**tokenize(folder)).last_hidden_state
     ours = infer("bert", "--weights", folder, "--input", path)
-    tally.compare(name, ours["last_hidden_state"], states.numpy())
+    checks.compare(name, ours["last_hidden_state"], states.numpy())
 
 
-def check_whisper(tally, scratch):
+def check_whisper(checks, scratch):
     name, sentence = (
         "openai/whisper-tiny",
         "The weather is very nice today, so we will walk to the park.",
@@ -127,12 +127,12 @@ def check_whisper(tally, scratch):
     tokens = model.generate(features, language="en", task="transcribe", num_beams=1)
     theirs = processor.batch_decode(tokens, skip_special_tokens=True)[0]
     ours = answers("whisper", folder, path)[0]["text"]
-    tally.expect(
+    checks.expect(
         name, ours.strip() == theirs.strip() and "walk to the park" in ours, f"{ours} |{theirs}"
     )
 
 
-def check_llama(tally, scratch):
+def check_llama(checks, scratch):
     name = "HuggingFaceTB/SmolLM2-135M-Instruct"
     folder, path = download(name), scratch / "prompt.txt"
     tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
@@ -144,7 +144,7 @@ def check_llama(tally, scratch):
     ].tolist()
     theirs = [token for token in theirs if token != tokenizer.eos_token_id]
     ours = answers("llama3.1-8b", folder, path)[0]
-    tally.expect(
+    checks.expect(
         name, ours == {"tokens": theirs, "text": tokenizer.decode(theirs)}, repr(ours["text"])
     )
 
@@ -155,11 +155,11 @@ def main():
         for name, check in globals().items()
         if name.startswith("check_")
     }
-    tally = Tally()
+    checks = Checks()
     with tempfile.TemporaryDirectory() as scratch, torch.no_grad():
         for name in sys.argv[1:] or checks:
-            checks[name](tally, Path(scratch))
-    tally.finish()
+            checks[name](checks, Path(scratch))
+    checks.finish()
 
 
 if __name__ == "__main__":

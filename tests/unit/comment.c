@@ -1,6 +1,7 @@
 #include "tests/unit/check.h"
 
-#include "runner/record/digest.h"
+#include "runner/record/entry.h"
+#include "runner/record/record.h"
 #include "runner/workloads/workload.h"
 #include "spank/util/text.h"
 
@@ -30,28 +31,35 @@ TEST(the_manuals_example_reads_and_writes_back)
     struct comment comment;
     succeeds(comment_parse(example, &comment, &fault));
     assert_int_equal(comment.count, 3);
-    assert_string_equal(fields_get(comment.entries[2].context, "cpus").text, "0-7,64-71");
-    assert_string_equal(fields_get(comment.entries[2].context, "cpu").text, "epyc-7763");
-    assert_true(digest_throughput(&comment.entries[1]) == 10.52);
+    assert_string_equal(pairs_get(comment.entries[2].context, "cpus").text, "0-7,64-71");
+    assert_string_equal(pairs_get(comment.entries[2].context, "cpu").text, "epyc-7763");
+    struct measurement *bert = entry_expand(&comment.entries[1], &fault);
+    made(bert);
+    assert_true(bert->throughput == 10.52);
+    measurement_destroy(bert);
     assert_formats_as(&comment, example);
 }
 
 TEST(a_record_becomes_an_escaped_entry)
 {
-    json_t *records = json_loads(
-        "[{\"scope\":\"task\"},{\"scope\":\"step\",\"valid\":false,\"tag\":\"A b,}|+\\u00e9\","
-        "\"workload\":{\"name\":\"bert\",\"batch\":8,\"size\":\"full\"},\"result\":{\"throughput\":"
-        "12345.6},"
-        "\"allocation\":{\"nodes\":\"n[1,3]\",\"exclusive\":null},\"measurement\":{\"repeats\":[1]}"
-        "}]",
-        0, NULL);
+    struct measurement *step = record_begin(SCOPE_TASK, "A b,}|+\xc3\xa9", &fault);
+    made(step);
+    step->valid = FLAG_NO;
+    step->workload = "bert";
+    step->batch = 8;
+    step->size = "full";
+    step->throughput = 12345.6;
+    step->nodes = "n[1,3]";
+    measurement_add_repeat(step, (struct repeat){0});
     struct comment comment;
     succeeds(comment_parse("x", &comment, &fault));
-    succeeds(digest_add(&comment, records, &fault));
-    assert_string_equal(fields_get(comment.entries[0].context, "tag").text, "A b,}|+\xc3\xa9");
+    succeeds(entry_add(&comment, step, &fault)); /* a task has no entry */
+    step->scope = SCOPE_STEP;
+    succeeds(entry_add(&comment, step, &fault));
+    assert_string_equal(pairs_get(comment.entries[0].context, "tag").text, "A b,}|+\xc3\xa9");
     assert_formats_as(&comment, "x dlbench/1{@a:nodes=n[1+3],batch=8,tag=%41%20b%2c%7d%7c%2b%c3%a9 "
                                 "bert@a=12346/s,n=1,valid=no}");
-    json_decref(records);
+    measurement_destroy(step);
 }
 
 TEST(all_workloads_fit_in_768_bytes)
@@ -128,7 +136,7 @@ TEST(journals_that_are_not_shared_never_erase_each_other)
         text_format(result, sizeof result, "%zu/s,cv=1.0,n=5", total);
         succeeds(comment_add(journal, CONTEXT, "resnet50", result, &fault));
         succeeds(comment_parse(text, &comment, &fault));
-        succeeds(digest_merge(&comment, journal, journal->count - 1, &fault));
+        succeeds(comment_merge(&comment, journal, journal->count - 1, &fault));
         assert_int_equal(comment_measurements(&comment), total);
         free(text);
         made(text = comment_format(&comment, COMMENT_BYTES, &fault));

@@ -5,7 +5,7 @@
 #include "runner/formats/safetensors.h"
 #include "runner/formats/wav.h"
 #include "runner/formats/wordpiece.h"
-#include "runner/workloads/seeded.h"
+#include "runner/workloads/datasets/seeded.h"
 #include "spank/util/text.h"
 
 #include <png.h>

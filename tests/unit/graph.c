@@ -1,14 +1,16 @@
 #include "tests/unit/check.h"
 
+#include "runner/engines/native/batches.h"
 #include "runner/graph/lifetimes.h"
 #include "runner/graph/operation.h"
-#include "runner/workloads/samples.h"
+#include "runner/workloads/model.h"
 #include "spank/util/text.h"
 
 #include <math.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <xxhash.h>
 
 /* The linker sends the project's own calls of these here. */
 static atomic_size_t allocations;
@@ -84,7 +86,7 @@ struct rig {
     struct model *model;
     struct pool *pool;
     struct session *session;
-    struct samples *inputs, *outputs;
+    struct samples *inputs;
 };
 
 static struct rig rig_create(const struct workload *workload, size_t batch, size_t threads)
@@ -99,19 +101,28 @@ static struct rig rig_create(const struct workload *workload, size_t batch, size
         graph_compile(graph, &(struct machine){kernels_supported(0), 1 << 20, threads}, &fault));
     succeeds(graph_load(&(struct loader){graph, &rig.model->source, rig.pool}, &fault));
     made(rig.session = session_create(graph, rig.pool, &fault));
-    made(rig.inputs = samples_load(rig.model, SIZE_MAX, &fault));
-    made(rig.outputs = samples_create(graph, ROLE_OUTPUT, SIZE_MAX, &fault));
-    samples_feed(rig.inputs, 0, rig.session);
+    made(rig.inputs = model_load_inputs(rig.model, SIZE_MAX, &fault));
+
+    batch_feed(rig.session, rig.inputs, (size_t[]){0, 1});
     return rig;
 }
 
 static void rig_destroy(struct rig rig)
 {
     samples_destroy(rig.inputs);
-    samples_destroy(rig.outputs);
+
     session_destroy(rig.session);
     pool_destroy(rig.pool);
     model_destroy(rig.model);
+}
+
+static uint64_t digest_outputs(const struct session *session)
+{
+    uint64_t digest = 0;
+    const struct tensor *output;
+    for (size_t port = 0; (output = graph_port(session->graph, ROLE_OUTPUT, port)); port++)
+        digest = XXH3_64bits_withSeed(session_data(session, output), tensor_bytes(output), digest);
+    return digest;
 }
 
 TEST(sixty_four_threads_give_the_same_bits_as_one_without_allocating)
@@ -124,8 +135,7 @@ TEST(sixty_four_threads_give_the_same_bits_as_one_without_allocating)
             session_run(rig.session);
             check(before > 0 && allocations == before, "%s allocates while it runs",
                   workload_at(row)->name);
-            succeeds(samples_collect(rig.outputs, 1, rig.session, &fault));
-            digests[i] = samples_digest(rig.outputs);
+            digests[i] = digest_outputs(rig.session);
             rig_destroy(rig);
         }
         check(digests[0] == digests[1], "%s depends on the threads", workload_at(row)->name);
@@ -139,7 +149,7 @@ TEST(verification_notices_spoilt_weights)
         const struct graph *graph = rig.model->graph;
         succeeds(session_verify(rig.session, &rig.model->source, NULL, &fault));
         memset(graph->weights.data + graph->weight_bytes / 2, 0, graph->weight_bytes / 2);
-        samples_feed(rig.inputs, 0, rig.session);
+        batch_feed(rig.session, rig.inputs, (size_t[]){0, 1});
         refused(session_verify(rig.session, &rig.model->source, NULL, &fault),
                 "where plain arithmetic gives");
         rig_destroy(rig);
@@ -160,7 +170,7 @@ TEST(only_results_that_nobody_else_reads_are_fused)
         struct graph *graph = graph_create(&fault);
         made(graph);
         struct tensor *x = graph_input(graph, "x", SHAPE(1, 8), (struct seeding){0, 1});
-        struct tensor *y = layer_linear(graph, x, "dense", (struct filters){.channels = 8});
+        struct tensor *y = layer_linear(graph, x, "dense", (struct conv_spec){.channels = 8});
         graph_output(layer_relu(graph, layer_add(graph, x, y)), "z");
         if (shared)
             graph_output(y, "y");

@@ -1,10 +1,10 @@
 #include "tests/unit/check.h"
 
 #include "runner/measure/distance.h"
-#include "runner/measure/platform.h"
+#include "runner/measure/observe/platform.h"
 #include "runner/measure/probe/probe.h"
+
 #include "runner/measure/summary.h"
-#include "runner/measure/total.h"
 
 #include <math.h>
 #include <string.h>
@@ -32,40 +32,6 @@ TEST(percentiles_are_ranks_and_their_bound_needs_64_queries)
     assert_true(isnan(summary_percentile_bound(values, 63, 90)));
     assert_true(summary_percentile_bound(values, 64, 90) == 64);
     assert_true(summary_percentile_bound(values, 1000, 90) == 1001 - 78);
-}
-
-static json_t *task(double throughput, double start, double end, const char *cpus)
-{
-    return json_pack(
-        "{s{ss si s{ss}} s{sf s{}} s{ss} s{s{} s{ss}} s{ss si s[{si sf sf}] s{sf sf}} sb}",
-        "workload", "name", "bert", "batch", 1, "weights", "digest", "0", "result", "throughput",
-        throughput, "latency_ms", "allocation", "node", "n1", "placement", "planned", "observed",
-        "cpus", cpus, "measurement", "scenario", "offline", "duration", 1, "repeats", "samples", 1,
-        "seconds", end - start, "throughput", throughput, "window", "start", start, "end", end,
-        "valid", true);
-}
-
-static void check_total(json_t *second, double throughput, const char *reason)
-{
-    json_t *tasks = json_pack("[oo]", task(3, 100, 110, "0"), second);
-    json_t *step = total_create(tasks, "id", &fault);
-    made(step);
-    const char *given = json_string_value(json_array_get(json_at(step, "invalid_reasons"), 0));
-    check(reason ? given && strstr(given, reason) : !given, "the reason is %s", given);
-    assert_int_equal(json_is_true(json_at(step, "valid")), !reason);
-    assert_true(isnan(throughput) ? json_is_null(json_at(step, "result.throughput"))
-                                  : json_figure_at(step, "result.throughput") == throughput);
-    json_decref(tasks);
-    json_decref(step);
-}
-
-TEST(tasks_are_summed_only_when_their_windows_overlap)
-{
-    check_total(task(4, 100.9, 110.5, "1"), 7, NULL);
-    check_total(task(4, 101.5, 111.5, "1"), NAN, "overlap by only 85%");
-    check_total(task(4, 100, 120, "1"), NAN, "overlap by only 50%");
-    check_total(json_null(), NAN, "task 1 did not report");
-    check_total(task(4, 100, 110, "0-1"), 7, "tasks shared CPUs on n1");
 }
 
 TEST(cpu_names_are_short)
@@ -147,7 +113,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_summary_agrees_with_scipy),
         cmocka_unit_test(percentiles_are_ranks_and_their_bound_needs_64_queries),
-        cmocka_unit_test(tasks_are_summed_only_when_their_windows_overlap),
+
         cmocka_unit_test(two_sides_are_found_at_each_distance_that_a_mask_has),
         cmocka_unit_test(a_link_is_uneven_beside_its_reverse_and_a_node_beside_the_first),
         cmocka_unit_test(cpu_names_are_short),

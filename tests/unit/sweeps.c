@@ -30,7 +30,7 @@ static struct machine random_machine(void)
 }
 
 static double textbook_sum(const struct convolution *convolution, const float *input,
-                           const float *filter, size_t pixel)
+                           const float *conv, size_t pixel)
 {
     const struct window *window = &convolution->window;
     long at[AXES];
@@ -41,14 +41,13 @@ static double textbook_sum(const struct convolution *convolution, const float *i
     for (size_t c = 0; c < convolution_fan_in(convolution); c++)
         for (long z = at[DEPTH]; z < at[DEPTH] + (long)window->kernel[DEPTH]; z++)
             for (long y = at[HEIGHT]; y < at[HEIGHT] + (long)window->kernel[HEIGHT]; y++)
-                for (long x = at[WIDTH]; x < at[WIDTH] + (long)window->kernel[WIDTH];
-                     x++, filter++) {
+                for (long x = at[WIDTH]; x < at[WIDTH] + (long)window->kernel[WIDTH]; x++, conv++) {
                     const long d = (long)window->input[DEPTH], h = (long)window->input[HEIGHT],
                                w = (long)window->input[WIDTH];
                     if (z >= 0 && z < d && y >= 0 && y < h && x >= 0 && x < w)
-                        sum += (double)*filter * input[((((long)pixel * d + z) * h + y) * w + x) *
-                                                           convolution->in_channels +
-                                                       c];
+                        sum += (double)*conv * input[((((long)pixel * d + z) * h + y) * w + x) *
+                                                         convolution->in_channels +
+                                                     c];
                 }
     return sum;
 }
@@ -104,7 +103,7 @@ static void check_convolution(struct convolution convolution)
         free(owned[i]);
 }
 
-static struct convolution product_of(size_t rows, size_t depth, size_t columns)
+static struct convolution gemm_of(size_t rows, size_t depth, size_t columns)
 {
     return (struct convolution){.window = {1, {1, 1, rows}, {0}, {1, 1, 1}, {1, 1, 1}, {0}},
                                 .in_channels = depth,
@@ -112,20 +111,20 @@ static struct convolution product_of(size_t rows, size_t depth, size_t columns)
                                 .bfloat = pick(0, 2) == 0};
 }
 
-static void sweep_products(void)
+static void sweep_gemms(void)
 {
     for (size_t rows = 1; rows <= 13; rows++)
         for (size_t columns = 1; columns <= 130; columns += pick(1, 5))
-            check_convolution(product_of(rows, pick(1, 9), columns));
+            check_convolution(gemm_of(rows, pick(1, 9), columns));
     for (int round = 0; round < 8; round++)
-        check_convolution(product_of(pick(1, 120), pick(300, 900), pick(1, 90)));
+        check_convolution(gemm_of(pick(1, 120), pick(300, 900), pick(1, 90)));
 }
 
 static void sweep_windows(void)
 {
     for (int round = 0; round < 80; round++) {
         struct convolution convolution =
-            product_of(1, pick(0, 1) ? pick(1, 5) : pick(14, 40), pick(1, 40));
+            gemm_of(1, pick(0, 1) ? pick(1, 5) : pick(14, 40), pick(1, 40));
         struct window *window = &convolution.window;
         window->batch = pick(1, 2);
         convolution.bfloat = false;
@@ -283,7 +282,7 @@ static void sweep_shortlists(void)
 }
 
 const struct sweep sweeps[SWEEP_COUNT] = {
-    {"products", sweep_products},     {"windows", sweep_windows}, {"groups", sweep_groups},
+    {"products", sweep_gemms},        {"windows", sweep_windows}, {"groups", sweep_groups},
     {"winograd", sweep_winograd},     {"rows", sweep_rows},       {"attention", sweep_attention},
     {"shortlists", sweep_shortlists},
 };

@@ -12,8 +12,6 @@
 
 enum { LISTED_ROWS = 20, SACCT_SECONDS = 3600 };
 
-enum filter { FROM, UNTIL, USER, PARTITION, ACCOUNT, CLUSTERS, FILTER_COUNT };
-
 static const struct section {
     const char *key, *title;
     const char *columns[5];
@@ -104,7 +102,7 @@ static int ask_sacct(const char *const *filters, struct audit *audit, struct err
                                                       "--partition", "--accounts", "--clusters"};
     const char *words[2 * FILTER_COUNT + 2] = {0};
     size_t count = 0;
-    if (!filters[USER])
+    if (!filters[FILTER_USER])
         words[count++] = "--allusers";
     for (size_t i = 0; i < FILTER_COUNT; i++) {
         if (filters[i]) {
@@ -129,43 +127,21 @@ static int read_saved(const char *path, const char *const *filters, struct audit
     return status < 0 ? fail_within(error, "%s", path) : 0;
 }
 
-int command_audit(int count, char **words, struct error *error)
+int command_audit(struct options *options, struct operands operands, struct error *error)
 {
-    const char *filters[FILTER_COUNT] = {0};
-    bool json = false, csv = false;
-    const struct choice choices[] = {
-        CHOICE("starttime", "TIME", "Jobs from this time on, as sacct takes it (midnight)",
-               take_text, &filters[FROM]),
-        CHOICE("endtime", "TIME", "Jobs up to this time", take_text, &filters[UNTIL]),
-        CHOICE("user", "LIST", "These users' jobs (everybody's)", take_text, &filters[USER]),
-        CHOICE("partition", "LIST", "Jobs in these partitions", take_text, &filters[PARTITION]),
-        CHOICE("accounts", "LIST", "Jobs of these accounts", take_text, &filters[ACCOUNT]),
-        CHOICE("clusters", "LIST", "Jobs on these clusters", take_text, &filters[CLUSTERS]),
-        CHOICE("csv", NULL, "Print CSV", take_switch, &csv),
-        JSON_CHOICE(&json),
-        {0},
-    };
-    const struct usage usage = {
-        "Summarise placement across the site, from sacct or from FILE, saved with "
-        "sacct -aXP -o jobid,user,partition,comment; - is standard input.",
-        "dlbench audit --starttime now-7days --partition cpu",
-        choices,
-        "[FILE]",
-        0,
-        1};
-    int first = options_parse(&usage, count, words, error);
-    struct audit *audit = first < 0 ? NULL : audit_create(error);
+    const char *const *filters = options->audit.filters;
+    struct audit *audit = audit_create(error);
     if (!audit)
         return -1;
-    int status = first < count ? read_saved(words[first], filters, audit, error)
-                               : ask_sacct(filters, audit, error);
+    int status = operands.count ? read_saved(operands.words[0], filters, audit, error)
+                                : ask_sacct(filters, audit, error);
     json_t *report = status == 0 ? audit_report(audit, error) : NULL;
     audit_destroy(audit);
     if (!report)
         return -1;
-    if (json)
+    if (options->json)
         status = print_json(report, error);
-    else if (csv)
+    else if (options->audit.csv)
         print_csv(report);
     else
         print_table(report);

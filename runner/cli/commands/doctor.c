@@ -23,23 +23,11 @@ static size_t print_findings(const json_t *findings, bool json)
     return failures;
 }
 
-int command_doctor(int count, char **words, struct error *error)
+int command_doctor(struct options *options, struct operands operands, struct error *error)
 {
-    struct checkup_options options = {0};
-    bool json = false;
-    const struct choice choices[] = {
-        CHOICE("submit", NULL, "Also prove plugin, binding, comment and sacct with a tiny job",
-               take_switch, &options.submit),
-        CHOICE("partition", "NAME", "Where to run that job", take_text, &options.partition),
-        CHOICE("account", "NAME", "What to charge it to", take_text, &options.account),
-        JSON_CHOICE(&json),
-        {0},
-    };
-    const struct usage usage = {.summary = "Check an installation, and say how to mend each fault.",
-                                .example = "dlbench doctor --submit --partition debug",
-                                .choices = choices};
-    json_t *findings =
-        options_parse(&usage, count, words, error) < 0 ? NULL : checkup_run(&options, error);
+    bool json = options->json;
+    (void)operands;
+    json_t *findings = checkup_run(&options->doctor, error);
     if (!findings)
         return -1;
     int status = json ? print_json_lines(findings, error) : 0;

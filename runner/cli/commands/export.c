@@ -19,39 +19,20 @@ static int report(const struct model *model, const char *folder, bool json, stru
     return status;
 }
 
-int command_export(int count, char **words, struct error *error)
+int command_export(struct options *options, struct operands operands, struct error *error)
 {
-    struct selection selection;
-    struct model_options options = {.batch = 1};
-    const char *folder = NULL;
-    bool json = false;
-    const struct choice choices[] = {
-        WORKLOAD_CHOICE(&selection, "The workload (resnet50)"),
-        SIZE_CHOICES(&options),
-        CHOICE("output", "FOLDER", "Where to write (the workload's name)", take_text, &folder),
-        JSON_CHOICE(&json),
-        {0},
-    };
-    const struct usage usage = {
-        .summary = "Write a workload's seeded weights, sizes and inputs for a framework to load.",
-        .example = "dlbench export --workload bert --size small --output bert-small",
-        .choices = choices,
-    };
-    if (selection_parse("resnet50", &selection, error) < 0 ||
-        options_parse(&usage, count, words, error) < 0)
-        return -1;
-    if (selection.count > 1)
+    (void)operands;
+    if (options->workloads.count > 1)
         return refuse(error, "--workload: export takes just one");
-    const struct workload *workload = workload_at(selection.rows[0]);
-    if (!folder)
-        folder = workload->name;
-    struct model *model = model_create(workload, &options, error);
-    struct samples *inputs = model ? samples_load(model, SIZE_MAX, error) : NULL;
+    const struct workload *workload = workload_at(options->workloads.rows[0]);
+    const char *folder = options->output ? options->output : workload->name;
+    struct model *model = model_create(workload, &options->subject.model, error);
+    struct samples *inputs = model ? model_load_inputs(model, SIZE_MAX, error) : NULL;
     int status = inputs && model_export(model, inputs, folder, error) == 0
-                     ? report(model, folder, json, error)
+                     ? report(model, folder, options->json, error)
                      : -1;
     samples_destroy(inputs);
     model_destroy(model);
-    json_decref(options.settings);
+
     return status;
 }

@@ -1,49 +1,12 @@
 #include "runner/cli/commands.h"
 
 #include "runner/cli/print.h"
-#include "runner/engines/inference.h"
+#include "runner/measure/inference.h"
+#include "runner/measure/instance_layout.h"
 #include "runner/measure/memory.h"
-#include "runner/measure/placing.h"
-#include "runner/measure/platform.h"
 #include "runner/record/record.h"
 #include "spank/util/file.h"
-#include "spank/util/selection.h"
 #include "spank/util/text.h"
-
-struct infer {
-    struct selection selection;
-    struct model_options model;
-    const struct kernel_set *kernels;
-    struct request request;
-    const char *output, *feed;
-    bool json;
-};
-
-static int parse(struct infer *infer, int count, char **words, struct error *error)
-{
-    *infer =
-        (struct infer){.model = {.batch = 1, .for_answers = true}, .kernels = kernels_supported(0)};
-    const struct choice choices[] = {
-        WORKLOAD_CHOICE(&infer->selection, "The workload (resnet50)"),
-        MODEL_CHOICES(&infer->model, &infer->kernels),
-        PLACEMENT_CHOICES(&infer->request),
-        CHOICE("output", "PATH", "Write the last output to FILE.npy, or all of them into a folder",
-               take_text, &infer->output),
-        CHOICE("feed", "FOLDER", "Replace outputs by these .npy files as soon as they are computed",
-               take_text, &infer->feed),
-        JSON_CHOICE(&infer->json),
-        {0},
-    };
-    const struct usage usage = {
-        .summary = "Run a workload once on each input, and print its answers.",
-        .example = "dlbench infer --workload resnet50 --weights resnet50.a1_in1k --input cat.jpg",
-        .choices = choices,
-    };
-    if (selection_parse("resnet50", &infer->selection, error) < 0 ||
-        options_parse(&usage, count, words, error) < 0)
-        return -1;
-    return infer->selection.count == 1 ? 0 : refuse(error, "--workload: infer takes just one");
-}
 
 static int save(const struct samples *outputs, const char *path, struct error *error)
 {
@@ -53,63 +16,58 @@ static int save(const struct samples *outputs, const char *path, struct error *e
     return file_make_folder(path, error) < 0 ? -1 : samples_write(outputs, path, error);
 }
 
-static int answer(const struct infer *infer, const struct inference *inference, struct error *error)
+static int answer(const struct options *options, const struct subject *subject, struct error *error)
 {
-    const struct network *network = inference->model->workload->network;
-    if (infer->output && save(inference->outputs, infer->output, error) < 0)
+    const struct model_options *model = &options->subject.model;
+    if (options->output && save(subject->outputs, options->output, error) < 0)
         return -1;
-    json_t *answers = network->answer(inference);
+    json_t *answers = subject->scorer->answer(
+        &(struct inference){subject->card, subject->inputs, subject->outputs});
     if (!answers)
         return fail_memory(error);
-    if (inference->inputs->cut)
-        warn_user("only the first %zu samples fit in memory; split the input",
-                  inference->inputs->count);
-    if (infer->model.input && !infer->model.weights && !infer->output)
+    if (subject->inputs->cut)
+        warn_user("only the first %zu samples fit in memory; split the input", subject->samples);
+    if (model->input && !model->weights && !options->output)
         warn_user("the weights are seeded, so the answers mean nothing; add --weights");
-    if (json_array_size(answers) == 0 && !infer->output)
+    if (json_array_size(answers) == 0 && !options->output)
         warn_user("these weights have no head that answers; keep their %s with --output FILE.npy",
-                  inference->outputs->ports[0]->name);
-    int status = infer->json ? print_json_lines(answers, error) : 0;
-    for (size_t i = 0; !infer->json && i < json_array_size(answers); i++)
-        network->print(json_array_get(answers, i));
+                  subject->outputs->ports[0].name);
+    int status = options->json ? print_json_lines(answers, error) : 0;
+    for (size_t i = 0; !options->json && i < json_array_size(answers); i++)
+        subject->scorer->print(json_array_get(answers, i));
     json_decref(answers);
     return status;
 }
 
-static int run_model(const struct infer *infer, const struct model *model,
-                     const struct placing *placing, const struct job *job, struct error *error)
+static int infer(const struct options *options, const struct task_placement *placement,
+                 const struct job *job, struct error *error)
 {
-    const size_t most_input_bytes = (size_t)4 << 30;
-    struct seats seats = {placing->task->thread_cpus, placing->task->threads};
-    struct machine machine = {infer->kernels, platform_cache_bytes(placing->topology), seats.count};
-    struct samples *inputs = NULL, *fed = NULL, *outputs = NULL;
-    int status = -1;
-    if (graph_compile(model->graph, &machine, error) == 0 &&
-        memory_check(job, model->workload->name,
-                     model->graph->weight_bytes + model->graph->arena_bytes, error) == 0 &&
-        (inputs = samples_load(model, most_input_bytes, error)) &&
-        (!infer->feed || (fed = samples_load_outputs(model->graph, infer->feed, error))) &&
-        (outputs = inference_run(model, inputs, fed, seats, error)))
-        status = answer(infer, &(struct inference){model, inputs, outputs}, error);
-    samples_destroy(inputs);
-    samples_destroy(fed);
-    samples_destroy(outputs);
+    struct cpu_list cpus = {placement->task->thread_cpus, placement->task->threads};
+    struct engine_request request = options->subject;
+    struct instance_layout layout;
+    request.workload = workload_at(options->workloads.rows[0]);
+    request.model.for_answers = true;
+    if (instance_layout_make(placement, 1, &layout, error) < 0)
+        return -1;
+    struct subject *subject = subject_create(NULL, &request, &layout, error);
+    int status = subject ? memory_check(job, subject->name, subject->needed_bytes, error) : -1;
+    if (status == 0)
+        status = inference_run(subject, cpus, error);
+    if (status == 0)
+        status = answer(options, subject, error);
+    subject_destroy(subject);
     return status;
 }
 
-int command_infer(int count, char **words, struct error *error)
+int command_infer(struct options *options, struct operands operands, struct error *error)
 {
-    struct infer infer;
     struct job job;
-    if (parse(&infer, count, words, error) < 0)
-        return -1;
+    (void)operands;
+    if (options->workloads.count > 1)
+        return refuse(error, "--workload: infer takes just one");
     job_from_environment(&job);
-    struct placing *placing = placing_create(&infer.request, &job, error);
-    struct model *model =
-        placing ? model_create(workload_at(infer.selection.rows[0]), &infer.model, error) : NULL;
-    int status = model ? run_model(&infer, model, placing, &job, error) : -1;
-    model_destroy(model);
-    placing_destroy(placing);
-    json_decref(infer.model.settings);
+    struct task_placement *placement = task_placement_create(&options->run.request, &job, error);
+    int status = placement ? infer(options, placement, &job, error) : -1;
+    task_placement_destroy(placement);
     return status;
 }

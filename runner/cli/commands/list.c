@@ -24,32 +24,17 @@ static int print_model(const struct model *model, bool json, struct error *error
     return status;
 }
 
-int command_list(int count, char **words, struct error *error)
+int command_list(struct options *options, struct operands operands, struct error *error)
 {
-    struct model_options options = {.batch = 1};
-    struct selection selection;
-    bool json = false;
-    const struct choice choices[] = {
-        CHOICE("workload", "LIST", "Workloads or suites (all)", take_workloads, &selection),
-        SIZE_CHOICES(&options),
-        JSON_CHOICE(&json),
-        {0}};
-    const struct usage usage = {
-        .summary = "Name the workloads, with their parameters and multiply-accumulates per sample.",
-        .example = "dlbench list --size small",
-        .choices = choices,
-    };
-    int status = selection_parse("all", &selection, error) < 0 ||
-                         options_parse(&usage, count, words, error) < 0
-                     ? -1
-                     : 0;
-    if (status == 0 && !json)
+    int status = 0;
+    (void)operands;
+    if (!options->json)
         printf("%-17s %-10s %14s %9s  %s\n", "workload", "suite", "parameters", "GMAC", "network");
-    for (size_t i = 0; status == 0 && i < selection.count; i++) {
-        struct model *model = model_create(workload_at(selection.rows[i]), &options, error);
-        status = model ? print_model(model, json, error) : -1;
+    for (size_t i = 0; status == 0 && i < options->workloads.count; i++) {
+        const struct workload *workload = workload_at(options->workloads.rows[i]);
+        struct model *model = model_create(workload, &options->subject.model, error);
+        status = model ? print_model(model, options->json, error) : -1;
         model_destroy(model);
     }
-    json_decref(options.settings);
     return status;
 }

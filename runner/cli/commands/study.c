@@ -1,25 +1,20 @@
 #include "runner/cli/commands.h"
 
 #include "runner/cli/print.h"
-#include "runner/measure/placing.h"
 #include "runner/measure/progress.h"
+#include "runner/measure/task_placement.h"
 #include "runner/record/record.h"
 #include "runner/study/campaign/script.h"
 #include "runner/study/campaign/shell.h"
-#include "runner/study/layout/formats.h"
+#include "runner/study/render/formats.h"
 #include "runner/workloads/model.h"
-#include "spank/util/draft.h"
 #include "spank/util/file.h"
 #include "spank/util/selection.h"
+#include "spank/util/string_buffer.h"
 #include "spank/util/text.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-struct wish {
-    const char *path;
-    bool dry_run, status, cancel, json;
-};
 
 static double flops_of(const char *name, bool small)
 {
@@ -53,15 +48,15 @@ static json_t *describe_job(const struct campaign *campaign, const struct study_
                             struct error *error)
 {
     json_t *allocation = script_allocation(campaign, run);
-    struct draft draft;
-    bool open = draft_open(&draft) && allocation;
+    struct string_buffer buffer;
+    bool open = string_buffer_open(&buffer) && allocation;
     if (open && !campaign->local) {
-        fputs(" sbatch", draft.stream);
-        shell_write_words(draft.stream, allocation);
-        fputs(":", draft.stream);
+        fputs(" sbatch", buffer.stream);
+        shell_write_words(buffer.stream, allocation);
+        fputs(":", buffer.stream);
     }
-    char *text =
-        draft_close(&draft, open && script_write_line(draft.stream, campaign, run, error) == 0);
+    char *text = string_buffer_close(
+        &buffer, open && script_write_line(buffer.stream, campaign, run, error) == 0);
     json_t *job = text ? json_text(text + 1) : NULL;
     free(text);
     json_decref(allocation);
@@ -113,7 +108,8 @@ static void explain_failure(const struct campaign *campaign, const struct study_
     free(log);
 }
 
-static int tell_state(const struct campaign *campaign, const struct wish *wish, struct error *error)
+static int tell_state(const struct campaign *campaign, const struct options *options,
+                      struct error *error)
 {
     size_t counts[RUN_STATES];
     for (enum run_state state = 0; state < RUN_STATES; state++)
@@ -124,14 +120,14 @@ static int tell_state(const struct campaign *campaign, const struct wish *wish, 
                   (json_int_t)counts[RUN_FAILED], "queued", (json_int_t)counts[RUN_QUEUED],
                   "missing", (json_int_t)counts[RUN_MISSING], "winners",
                   campaign->tuning ? tuning_winners(campaign) : json_null());
-    int status = !state       ? fail_memory(error)
-                 : wish->json ? print_json(state, error)
-                              : write_text(stdout, tuning_outline, state, error);
-    if (status == 0 && !wish->json)
+    int status = !state          ? fail_memory(error)
+                 : options->json ? print_json(state, error)
+                                 : write_text(stdout, tuning_outline, state, error);
+    if (status == 0 && !options->json)
         printf("%zu of %zu runs are done, %zu in the queue, and %zu failed or missing. For the "
                "results: dlbench report %s\n",
                counts[RUN_DONE], campaign->run_count, counts[RUN_QUEUED],
-               counts[RUN_FAILED] + counts[RUN_MISSING], wish->path);
+               counts[RUN_FAILED] + counts[RUN_MISSING], campaign->path);
     json_decref(state);
     return status;
 }
@@ -141,14 +137,14 @@ static void show(const char *progress)
     progress_show("%s; Ctrl-C leaves, to resume later", progress);
 }
 
-static int carry_out(struct campaign *campaign, const struct wish *wish, struct error *error)
+static int carry_out(struct campaign *campaign, const struct options *options, struct error *error)
 {
     const size_t most_explained = 10;
     int status = campaign_drive(campaign, show, error);
     if (status == 0 && campaign->tuning && (status = tuning_add_finalists(campaign, error)) == 0)
         status = campaign_drive(campaign, show, error);
     progress_clear();
-    if (status < 0 || tell_state(campaign, wish, error) < 0)
+    if (status < 0 || tell_state(campaign, options, error) < 0)
         return -1;
     size_t failed = 0;
     for (size_t i = 0; i < campaign->run_count; i++)
@@ -159,64 +155,44 @@ static int carry_out(struct campaign *campaign, const struct wish *wish, struct 
                   : 0;
 }
 
-static int obey(struct campaign *campaign, const struct wish *wish, struct error *error)
+static int obey(struct campaign *campaign, const struct options *options, struct error *error)
 {
     if (campaign->unfit)
         warn_user("left out %zu cell%s with more threads or nodes than the platform has",
                   campaign->unfit, plural(campaign->unfit));
-    if (wish->cancel) {
+    if (options->study.cancel) {
         int count = campaign_cancel(campaign, error);
         if (count >= 0)
-            printf(wish->json ? "{\"cancelled\":%d}\n"
-                              : "Jobs cancelled: %d. The finished runs are kept.\n",
+            printf(options->json ? "{\"cancelled\":%d}\n"
+                                 : "Jobs cancelled: %d. The finished runs are kept.\n",
                    count);
         return count < 0 ? -1 : 0;
     }
-    if (!wish->dry_run && !wish->status)
-        return carry_out(campaign, wish, error);
-    if (file_is_folder(campaign->folder) && campaign_survey(campaign, error) < 0)
+    if (!options->study.dry_run && !options->study.status)
+        return carry_out(campaign, options, error);
+    if (file_is_folder(campaign->folder) && campaign_survey(campaign, false, error) < 0)
         return -1;
     if (campaign->tuning && campaign_count(campaign, RUN_DONE) == campaign->run_count &&
-        (tuning_add_finalists(campaign, error) < 0 || campaign_survey(campaign, error) < 0))
+        (tuning_add_finalists(campaign, error) < 0 || campaign_survey(campaign, false, error) < 0))
         return -1;
-    return wish->dry_run ? rehearse(campaign, wish->json, error)
-                         : tell_state(campaign, wish, error);
+    return options->study.dry_run ? rehearse(campaign, options->json, error)
+                                  : tell_state(campaign, options, error);
 }
 
-int command_study(int count, char **words, struct error *error)
+int command_study(struct options *options, struct operands operands, struct error *error)
 {
-    struct campaign campaign = {.flops_of = flops_of};
-    struct wish wish = {0};
-    const struct choice choices[] = {
-        CHOICE("dry-run", NULL, "Print the jobs and an estimate of node-hours", take_switch,
-               &wish.dry_run),
-        CHOICE("status", NULL, "Count the runs that are done, queued and missing", take_switch,
-               &wish.status),
-        CHOICE("cancel", NULL, "Cancel this study's jobs, and no others", take_switch,
-               &wish.cancel),
-        CHOICE("tune", NULL, "Search for each workload's fastest setup, and confirm it",
-               take_switch, &campaign.tuning),
-        CHOICE("local", NULL, "Run on this machine, even if it has Slurm", take_switch,
-               &campaign.local),
-        JSON_CHOICE(&wish.json),
-        {0},
-    };
-    const struct usage usage = {
-        "Run the campaign that FILE describes, or whatever of it is missing; see dlbench-study(5).",
-        "dlbench study placements.ini && dlbench report placements.ini",
-        choices,
-        "FILE",
-        1,
-        1};
-    int first = options_parse(&usage, count, words, error);
-    if (first < 0 || count_cores(&campaign.local_cores, error) < 0)
-        return -1;
-    if (wish.dry_run + wish.status + wish.cancel > 1)
+    struct campaign campaign = {.path = operands.words[0],
+                                .local = options->study.local,
+                                .tuning = options->study.tune,
+                                .keep = options->study.keep,
+                                .flops_of = flops_of};
+    if (options->study.dry_run + options->study.status + options->study.cancel > 1)
         return refuse(error, "choose one of --dry-run, --status and --cancel");
-    wish.path = words[first];
-    int status = campaign_open(&campaign, wish.path, wish.dry_run || wish.cancel, error) < 0
-                     ? -1
-                     : obey(&campaign, &wish, error);
+    if (count_cores(&campaign.local_cores, error) < 0)
+        return -1;
+    int status = campaign_open(&campaign, options->study.dry_run || options->study.cancel, error);
+    if (status == 0)
+        status = obey(&campaign, options, error);
     campaign_close(&campaign);
     return status;
 }

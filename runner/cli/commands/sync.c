@@ -6,26 +6,10 @@
 
 #include <stdio.h>
 
-int command_sync(int count, char **words, struct error *error)
+int command_sync(struct options *options, struct operands operands, struct error *error)
 {
-    const char *cluster = NULL;
-    bool json = false, force = false;
-    const struct choice choices[] = {
-        CHOICE("force", NULL, "Accept that sacctmgr alters the job's own text", take_switch,
-               &force),
-        CHOICE("cluster", "NAME", "The job's cluster (this one)", take_text, &cluster),
-        JSON_CHOICE(&json),
-        {0},
-    };
-    const struct usage usage = {"Rewrite a finished job's comment from its journal, in the "
-                                "accounting database, where 64 KB fit.",
-                                "dlbench sync 4711",
-                                choices,
-                                "JOBID",
-                                1,
-                                1};
-    int first = options_parse(&usage, count, words, error);
-    json_t *jobs = first < 0 ? NULL : history_sync(words[first], cluster, force, error);
+    bool json = options->json;
+    json_t *jobs = history_sync(operands.words[0], options->cluster, options->force, error);
     if (!jobs)
         return -1;
     int status = json ? print_json_lines(jobs, error) : 0;

@@ -1,4 +1,4 @@
-/* Sums, products and activations that no filter took over. */
+/* Sums, products and activations that no convolution took over. */
 #include "runner/graph/operations/shared.h"
 
 static void combine_rows(const struct call *call, size_t first, size_t end)

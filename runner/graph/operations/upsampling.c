@@ -1,6 +1,6 @@
 /* Layers that make a map larger: interpolation and transposed convolution. */
 #include "kernels/interpolation.h"
-#include "runner/graph/operations/filter.h"
+#include "runner/graph/operations/conv.h"
 
 #include <string.h>
 
@@ -118,30 +118,29 @@ static void run_transposed(const struct node *node, struct session *session)
 }
 
 struct tensor *layer_transposed(struct graph *graph, struct tensor *input, const char *name,
-                                struct filters filters, enum activation activation,
+                                struct conv_spec spec, enum activation activation,
                                 struct tensor *beside)
 {
     static const struct operation operation = {.name = "transposed", .run = run_transposed};
     struct tensor enlarged = {.shape = input->shape};
     for (size_t axis = 1; axis + 1 < enlarged.shape.rank; axis++)
-        enlarged.shape.size[axis] *= filters.stride;
+        enlarged.shape.size[axis] *= spec.stride;
     enlarged.shape.size[enlarged.shape.rank - 1] =
-        filters.channels + (beside ? tensor_channels(beside) : 0);
-    struct window window = window_over(&enlarged, filters.kernel, filters.stride);
+        spec.channels + (beside ? tensor_channels(beside) : 0);
+    struct window window = window_over(&enlarged, spec.kernel, spec.stride);
     for (int axis = 0; axis < AXES; axis++)
         window.padding[axis] = (window.kernel[axis] - window.stride[axis]) / 2;
     graph_require(graph,
-                  filters.kernel <= 2 * filters.stride &&
+                  spec.kernel <= 2 * spec.stride &&
                       (!beside || tensor_rows(beside) == tensor_rows(&enlarged)),
                   "%s does not restore the size that the network halved", name);
 
-    struct tensor *spread = filter_spread(graph, input, name, filters, volume(window.kernel));
+    struct tensor *spread = conv_spread(graph, input, name, spec, volume(window.kernel));
     struct node *node = graph_node(graph, &operation);
-    *NODE_STATE(struct transposed, node) =
-        (struct transposed){window, filters.channels,
-                            graph_plain_parameter(graph, name, "bias", SHAPE(filters.channels),
-                                                  (struct seeding){0, 0.1F}),
-                            activation};
+    *NODE_STATE(struct transposed, node) = (struct transposed){
+        window, spec.channels,
+        graph_plain_parameter(graph, name, "bias", SHAPE(spec.channels), (struct seeding){0, 0.1F}),
+        activation};
     node->inputs[SPREAD] = spread;
     node->inputs[BESIDE] = beside;
     return node_output(graph, node, 0, ELEMENT_FLOAT, enlarged.shape);

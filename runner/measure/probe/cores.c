@@ -21,7 +21,7 @@ static int measure(struct probe *probe, const char *distance, const unsigned cpu
     return json_push(json_at(probe->found, "core_to_core"),
                      json_pack("{ss so so}", "distance", distance, "cpus",
                                json_format("%u,%u", cpus[0], cpus[1]), "ns",
-                               json_figure(1e9 / team_rate(probe->workers, 2))),
+                               json_figure(1e9 / workers_rate(probe->workers, 2))),
                      error);
 }
 
@@ -32,7 +32,7 @@ int probe_core_to_core(struct probe *probe, struct error *error)
     struct error missing = {ERROR_NONE, ""};
     for (enum distance distance = 0; distance < DISTANCE_COUNT; distance++) {
         unsigned cpus[2];
-        if (!distance_find(probe->placing->topology, probe->placing->task->cpus, distance, 1,
+        if (!distance_find(probe->placement->topology, probe->placement->task->cpus, distance, 1,
                            (unsigned *const[]){&cpus[0], &cpus[1]}))
             error_append(&missing, "%s%s",
                          *missing.text

@@ -6,11 +6,11 @@
 #include <math.h>
 #include <string.h>
 
-static void seat(struct probe *probe, size_t count, burst *work)
+static void assign_workers(struct probe *probe, size_t count, burst *work)
 {
     for (size_t i = 0; i < count; i++) {
         struct worker *worker = &probe->workers[i];
-        worker->cpu = probe->placing->task->thread_cpus[i];
+        worker->cpu = probe->placement->task->thread_cpus[i];
         worker->kernels = probe->kernels;
         worker->work = work;
         worker->position = 0;
@@ -19,16 +19,16 @@ static void seat(struct probe *probe, size_t count, burst *work)
 
 int probe_peak(struct probe *probe, struct error *error)
 {
-    const struct task_plan *task = probe->placing->task;
+    const struct task_plan *task = probe->placement->task;
     double rates[2];
     if (!probe->kernels->multiply_add)
         return probe_leave_out(probe, "peak FLOP/s: these kernels use no vector unit directly",
                                error);
     for (size_t all = 0; all < 2; all++) {
-        seat(probe, all ? task->threads : 1, burst_multiply);
+        assign_workers(probe, all ? task->threads : 1, burst_multiply);
         if (probe_run(probe, all ? task->threads : 1, 2, error) < 0)
             return -1;
-        rates[all] = team_rate(probe->workers, all ? task->threads : 1) / 1e9;
+        rates[all] = workers_rate(probe->workers, all ? task->threads : 1) / 1e9;
     }
     if (task->threads == 1 &&
         probe_leave_out(probe, "scaling with threads: this task has one; add -c N to srun", error) <
@@ -39,7 +39,7 @@ int probe_peak(struct probe *probe, struct error *error)
         json_pack("{sf sf sI sI}", "one_gflops", rates[0], "all_gflops", rates[1], "threads",
                   (json_int_t)task->threads, "cores",
                   (json_int_t)smaller(task->threads,
-                                      topology_cores_in(probe->placing->topology, task->cpus))),
+                                      topology_cores_in(probe->placement->topology, task->cpus))),
         error);
 }
 
@@ -62,10 +62,10 @@ static int measure_bandwidth(struct probe *probe, size_t threads, size_t points,
     for (size_t i = 0; i < threads; i++)
         probe->workers[i] = (struct worker){.data = pages->data + i * share, .bytes = share};
     for (size_t i = 0; i < COUNT_OF(works); i++) {
-        seat(probe, threads, works[i]);
+        assign_workers(probe, threads, works[i]);
         if (probe_run(probe, threads, i ? 2 * points : SIZE_MAX, error) < 0)
             return -1;
-        rates[i] = team_rate(probe->workers, threads) / 1e9;
+        rates[i] = workers_rate(probe->workers, threads) / 1e9;
     }
     return json_push(json_at(probe->found, "bandwidth"),
                      json_pack("{sI sf sf}", "threads", (json_int_t)threads, "read_gbs", rates[1],
@@ -75,7 +75,7 @@ static int measure_bandwidth(struct probe *probe, size_t threads, size_t points,
 
 int probe_bandwidth(struct probe *probe, struct error *error)
 {
-    size_t most = probe->placing->task->threads, points = 1 + (size_t)ceil(log2((double)most));
+    size_t most = probe->placement->task->threads, points = 1 + (size_t)ceil(log2((double)most));
     for (size_t point = 0; point < points; point++) {
         struct pages pages = {0};
         int status = pages_map(&pages, probe->bytes, error) < 0
@@ -104,7 +104,7 @@ static int measure_latency(struct probe *probe, const char *level, size_t bytes,
     int status = pages_map(&pages, larger(bytes, huge_page), error);
     probe->workers[0] = (struct worker){.data = pages.data, .bytes = bytes};
     for (int linked = 0; status == 0 && linked < 2; linked++) {
-        seat(probe, 1, linked ? burst_chase : burst_link);
+        assign_workers(probe, 1, linked ? burst_chase : burst_link);
         status = probe_run(probe, 1, linked ? levels : SIZE_MAX, error);
     }
     pages_unmap(&pages);
@@ -123,7 +123,7 @@ int probe_latency(struct probe *probe, struct error *error)
     static const char *const names[] = {"L1", "L2", "L3"};
     size_t below = 0;
     for (unsigned level = 0; level < COUNT_OF(names); level++) {
-        size_t size = topology_cache_bytes(probe->placing->topology, level + 1),
+        size_t size = topology_cache_bytes(probe->placement->topology, level + 1),
                bytes = smaller(size / 4, below ? 8 * below : SIZE_MAX);
         if (bytes >= 4096
                 ? measure_latency(probe, names[level], bytes, error) < 0

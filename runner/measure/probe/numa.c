@@ -40,22 +40,22 @@ static long node_of_cpu(const struct topology *topology, int cpu)
 
 static int list_nodes(struct matrix *matrix, struct error *error)
 {
-    const struct placing *placing = matrix->probe->placing;
-    hwloc_bitmap_t allowed = mempolicy_allowed_nodes(placing->topology, error);
+    const struct task_placement *placement = matrix->probe->placement;
+    hwloc_bitmap_t allowed = mempolicy_allowed_nodes(placement->topology, error);
     size_t sources = 0, targets = 0;
     if (!allowed)
         return -1;
     matrix->threads = SIZE_MAX;
-    for_each_bit (number, hwloc_topology_get_topology_nodeset(placing->topology->hwloc)) {
+    for_each_bit (number, hwloc_topology_get_topology_nodeset(placement->topology->hwloc)) {
         hwloc_obj_t object =
-            hwloc_get_numanode_obj_by_os_index(placing->topology->hwloc, (unsigned)number);
+            hwloc_get_numanode_obj_by_os_index(placement->topology->hwloc, (unsigned)number);
         struct numa_node node = {(unsigned)number,
                                  hwloc_bitmap_isset(allowed, (unsigned)number) && object &&
                                      object->attr->numanode.local_memory > 2 * matrix->probe->bytes,
                                  0};
-        for (size_t i = 0; i < placing->task->threads; i++)
+        for (size_t i = 0; i < placement->task->threads; i++)
             node.threads +=
-                node_of_cpu(placing->topology, (int)placing->task->thread_cpus[i]) == number;
+                node_of_cpu(placement->topology, (int)placement->task->thread_cpus[i]) == number;
         if (matrix->count < MOST_NODES)
             matrix->nodes[matrix->count++] = node;
         matrix->threads = node.threads ? smaller(matrix->threads, node.threads) : matrix->threads;
@@ -89,7 +89,7 @@ static int store_open(struct store *store, const struct probe *probe, unsigned n
     /* A kernel without NUMA has one node, and needs no binding. */
     if (mbind(store->pages.data, store->streamed + store->chased, MPOL_BIND, mask, node + 2, 0) <
             0 &&
-        hwloc_get_nbobjs_by_type(probe->placing->topology->hwloc, HWLOC_OBJ_NUMANODE) > 1)
+        hwloc_get_nbobjs_by_type(probe->placement->topology->hwloc, HWLOC_OBJ_NUMANODE) > 1)
         return fail(error, "cannot take memory on NUMA node %u: %s", node, strerror(errno));
     memset(store->pages.data, 0, store->streamed);
     chase_link(store->pages.data + store->streamed, store->chased);
@@ -114,14 +114,14 @@ static double share_in_place(const struct store *store)
 }
 
 /* Seats a node's threads to stream through a store, or just one of them to chase in it. */
-static size_t seat(const struct matrix *matrix, struct worker *workers, unsigned from,
-                   const struct store *store, bool chase)
+static size_t assign_workers(const struct matrix *matrix, struct worker *workers, unsigned from,
+                             const struct store *store, bool chase)
 {
-    const struct placing *placing = matrix->probe->placing;
+    const struct task_placement *placement = matrix->probe->placement;
     size_t count = 0, share = store->streamed / matrix->threads / 256 * 256;
-    for (size_t i = 0; i < placing->task->threads && count < (chase ? 1 : matrix->threads); i++) {
-        unsigned cpu = placing->task->thread_cpus[i];
-        if (node_of_cpu(placing->topology, (int)cpu) != (long)from)
+    for (size_t i = 0; i < placement->task->threads && count < (chase ? 1 : matrix->threads); i++) {
+        unsigned cpu = placement->task->thread_cpus[i];
+        if (node_of_cpu(placement->topology, (int)cpu) != (long)from)
             continue;
         workers[count] =
             (struct worker){.cpu = cpu,
@@ -147,12 +147,12 @@ static int measure_one_way(struct matrix *matrix, unsigned from, const struct st
                            struct error *error)
 {
     struct probe *probe = matrix->probe;
-    if (probe_run(probe, seat(matrix, probe->workers, from, store, true), matrix->shares, error) <
-        0)
+    if (probe_run(probe, assign_workers(matrix, probe->workers, from, store, true), matrix->shares,
+                  error) < 0)
         return -1;
     double latency = 1e9 / probe->workers[0].rate, in_place = share_in_place(store);
-    if (probe_run(probe, seat(matrix, probe->workers, from, store, false), matrix->shares, error) <
-        0)
+    if (probe_run(probe, assign_workers(matrix, probe->workers, from, store, false), matrix->shares,
+                  error) < 0)
         return -1;
     if (in_place < 1)
         fail(&probe->misplaced, "only %.0f%% of the pages stayed on NUMA node %u", 100 * in_place,
@@ -160,8 +160,8 @@ static int measure_one_way(struct matrix *matrix, unsigned from, const struct st
     return json_push(json_at(probe->found, "numa"),
                      json_pack("{si si sI so so sn sn so so}", "from", (int)from, "to",
                                (int)store->node, "threads", (json_int_t)matrix->threads, "read_gbs",
-                               json_figure(team_rate(probe->workers, matrix->threads) / 1e9), "ns",
-                               json_figure(latency), "both_ways_gbs", "both_ways_ns",
+                               json_figure(workers_rate(probe->workers, matrix->threads) / 1e9),
+                               "ns", json_figure(latency), "both_ways_gbs", "both_ways_ns",
                                "observed_cpus", cpus_seen(probe->workers, matrix->threads),
                                "pages_in_place", json_figure(in_place)),
                      error);
@@ -172,12 +172,12 @@ static int measure_both_ways(struct matrix *matrix, const struct store *const st
 {
     struct probe *probe = matrix->probe;
     for (int chase = 0; chase < 2; chase++) {
-        size_t each = seat(matrix, probe->workers, stores[0]->node, stores[1], chase);
-        seat(matrix, probe->workers + each, stores[1]->node, stores[0], chase);
+        size_t each = assign_workers(matrix, probe->workers, stores[0]->node, stores[1], chase);
+        assign_workers(matrix, probe->workers + each, stores[1]->node, stores[0], chase);
         if (probe_run(probe, 2 * each, matrix->shares, error) < 0)
             return -1;
         for (size_t side = 0; side < 2; side++) {
-            double rate = team_rate(probe->workers + side * each, each);
+            double rate = workers_rate(probe->workers + side * each, each);
             if (json_put(probe_cell(probe, stores[side]->node, stores[!side]->node),
                          chase ? "both_ways_ns" : "both_ways_gbs",
                          json_figure(chase ? 1e9 / rate : rate / 1e9), error) < 0)
@@ -213,7 +213,7 @@ int probe_numa(struct probe *probe, struct error *error)
     struct store stores[MOST_NODES] = {0};
     size_t whole = probe->bytes;
     /* One node's cores have only their part of the caches to defeat. */
-    int nodes = hwloc_get_nbobjs_by_type(probe->placing->topology->hwloc, HWLOC_OBJ_NUMANODE);
+    int nodes = hwloc_get_nbobjs_by_type(probe->placement->topology->hwloc, HWLOC_OBJ_NUMANODE);
     probe->bytes = larger(1 << 20, nodes > 1 ? whole / (size_t)nodes : whole);
     int status = list_nodes(&matrix, error) < 0 ? -1 : measure(&matrix, stores, error);
     probe->bytes = whole;

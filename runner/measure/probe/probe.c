@@ -1,10 +1,10 @@
 #include "runner/measure/probe/probe.h"
 
-#include "runner/measure/counters.h"
-#include "runner/measure/observed.h"
+#include "runner/measure/observe/counters.h"
+#include "runner/measure/observe/observed.h"
+#include "runner/measure/observe/suspension.h"
+#include "runner/measure/observe/watch.h"
 #include "runner/measure/progress.h"
-#include "runner/measure/watch.h"
-#include "runner/record/record.h"
 #include "spank/placement/devices.h"
 #include "spank/util/clock.h"
 #include "spank/util/numbers.h"
@@ -26,7 +26,7 @@ static const struct {
 
 int probe_run(struct probe *probe, size_t count, size_t shares, struct error *error)
 {
-    if (team_run(probe->workers, count, probe->seconds / (double)shares, error) < 0)
+    if (workers_run(probe->workers, count, probe->seconds / (double)shares, error) < 0)
         return -1;
     for (const struct worker *worker = probe->workers; worker < probe->workers + count; worker++)
         if (worker->seen_on != (int)worker->cpu)
@@ -78,7 +78,7 @@ static int add_devices(struct probe *probe, struct error *error)
 static int size_buffers(struct probe *probe, const struct job *job, size_t megabytes,
                         struct error *error)
 {
-    const struct topology *topology = probe->placing->topology;
+    const struct topology *topology = probe->placement->topology;
     const double mebibyte = 1 << 20;
     double cached = (double)(topology->domain_count[LEVEL_L3] * topology_cache_bytes(topology, 3));
     double room = fmin(counters_memory_bytes(),
@@ -96,79 +96,86 @@ static int size_buffers(struct probe *probe, const struct job *job, size_t megab
 }
 
 /* The record's own result is the peak of all its cores, or failing that the bandwidth. */
-static int describe(struct probe *probe, double start, json_t *record, struct error *error)
+static void describe(struct probe *probe, struct measurement *measurement)
 {
-    const struct task_plan *task = probe->placing->task;
+    const struct task_plan *task = probe->placement->task;
     const json_t *curve = json_at(probe->found, "bandwidth");
     double peak = json_figure_at(probe->found, "peak.all_gflops");
     double result =
         peak > 0 ? peak
                  : json_figure_at(json_array_get(curve, json_array_size(curve) - 1), "read_gbs");
-    if (json_put(record, "workload",
-                 json_pack("{ss ss sn ss s{sn} s{ss sO ss}}", "name", "probe", "suite", "machine",
-                           "batch", "precision", "fp32", "weights", "digest", "engine", "name",
-                           "probe", "version", json_at(record, "version"), "kernels", "probe"),
-                 error) < 0 ||
-        json_put(record, "result",
-                 json_pack("{so ss}", "throughput", json_figure(result), "unit",
-                           peak > 0 ? "GFLOP/s" : "GB/s"),
-                 error) < 0 ||
-        json_put(record, "measurement",
-                 json_pack("{ss sn s[{so}] s{sf sf}}", "scenario", "probe", "duration", "repeats",
-                           "throughput", json_figure(result), "window", "start", start, "end",
-                           clock_wall()),
-                 error) < 0 ||
-        json_put(record, "probe", json_incref(probe->found), error) < 0 ||
-        observed_record(probe->placing,
-                        &(struct observed){task->cpus, task->threads, json_null(), NULL}, record,
-                        error) < 0)
-        return -1;
+    measurement->workload = measurement->scenario = "probe";
+    measurement->engine = measurement->kernels = "probe";
+    measurement->engine_version = measurement->release;
+    measurement->suite = "machine";
+    measurement->precision = "fp32";
+    measurement->throughput = result;
+    measurement->unit = peak > 0 ? "GFLOP/s" : "GB/s";
+    measurement_add_repeat(measurement,
+                           (struct repeat){.samples = NAN, .seconds = NAN, .throughput = result});
+    measurement->probe = measurement_take_json(measurement, json_incref(probe->found));
+    observed_describe(probe->placement,
+                      &(struct observed){task->cpus, task->threads, json_null(), NULL},
+                      measurement);
     if (task->threads > bitmap_count(task->cpus))
         fail(&probe->misplaced, "threads shared CPUs; use fewer threads or more CPUs");
-    return probe->misplaced.kind == ERROR_NONE
-               ? 0
-               : record_invalidate(record, error, "%s", probe->misplaced.text);
+    if (probe->misplaced.kind != ERROR_NONE)
+        measurement_invalidate(measurement, "%s", probe->misplaced.text);
 }
 
-static int run(struct probe *probe, struct bench *bench, const struct probe_options *options,
-               json_t *record, struct error *error)
+static int time_parts(struct probe *probe, double seconds, struct measurement *measurement,
+                      struct error *error)
+{
+    hwloc_const_bitmap_t cpus = probe->placement->task->cpus;
+    struct suspension *suspension = suspension_watch(error);
+    int status = suspension ? 0 : -1;
+    double stolen = counters_read(cpus).steal_seconds;
+    measurement->window_start = clock_wall();
+    for (size_t i = 0; status == 0 && i < COUNT_OF(parts); i++) {
+        progress_show("probe: %s", parts[i].name);
+        probe->seconds = parts[i].share * seconds;
+        status = parts[i].measure(probe, error);
+    }
+    measurement->window_end = clock_wall();
+    suspension_finish(suspension, measurement);
+    measurement->steal_seconds = counters_read(cpus).steal_seconds - stolen;
+    warn_of_disturbances(measurement, (measurement->window_end - measurement->window_start) *
+                                          (double)bitmap_count(cpus));
+    return status;
+}
+
+static int measure(struct probe *probe, struct run_context *run,
+                   const struct probe_options *options, struct measurement *measurement,
+                   struct error *error)
 {
     if (!probe->workers || !probe->found)
         return fail_memory(error);
-    if (size_buffers(probe, &bench->job, options->megabytes, error) < 0 ||
-        bench_start(bench, clock_steady(), record, error) < 0)
+    if (size_buffers(probe, &run->job, options->megabytes, error) < 0 ||
+        run_start(run, clock_steady(), measurement, error) < 0)
         return -1;
-    hwloc_const_bitmap_t cpus = probe->placing->task->cpus;
-    double start = clock_wall(), stolen = counters_read(cpus).steal_seconds;
-    for (size_t i = 0; i < COUNT_OF(parts); i++) {
-        progress_show("probe: %s", parts[i].name);
-        probe->seconds = parts[i].share * options->seconds;
-        if (parts[i].measure(probe, error) < 0)
-            return -1;
-    }
-    if (json_put(probe->found, "buffer_bytes", json_count((long long)probe->bytes), error) < 0 ||
-        warn_of_steal(record, counters_read(cpus).steal_seconds - stolen,
-                      (clock_wall() - start) * (double)bitmap_count(cpus), error) < 0 ||
+    if (time_parts(probe, options->seconds, measurement, error) < 0 ||
         add_devices(probe, error) < 0)
         return -1;
-    return describe(probe, start, record, error);
+    if (json_put(probe->found, "buffer_bytes", json_count((long long)probe->bytes), error) < 0)
+        return -1;
+    describe(probe, measurement);
+    return 0;
 }
 
-json_t *probe_measure(struct bench *bench, const struct probe_options *options, struct error *error)
+int probe_measure(struct run_context *run, const struct probe_options *options,
+                  struct measurements *shown, struct error *error)
 {
-    struct probe probe = {.placing = bench->placing,
-                          .kernels = options->kernels,
-                          .workers = team_create(bench->placing->task->threads + 2),
-                          .found =
-                              json_pack("{ss sn s[] s[] s[] s[] s[] s[] s[]}", "kernels",
-                                        options->kernels->name, "peak", "bandwidth", "latency",
-                                        "numa", "uneven", "core_to_core", "devices", "left_out")};
-    json_t *record = bench_record(bench, error);
-    int status = record ? run(&probe, bench, options, record, error) : -1;
+    const struct kernel_set *kernels = options->kernels ? options->kernels : kernels_supported(0);
+    struct probe probe = {.placement = run->placement,
+                          .kernels = kernels,
+                          .workers = workers_create(run->placement->task->threads + 2),
+                          .found = json_pack("{ss sn s[] s[] s[] s[] s[] s[] s[]}", "kernels",
+                                             kernels->name, "peak", "bandwidth", "latency", "numa",
+                                             "uneven", "core_to_core", "devices", "left_out")};
+    struct measurement *measurement = run_begin(run, error);
+    int status = measurement ? measure(&probe, run, options, measurement, error) : -1;
     progress_clear();
-    json_t *shown = status == 0 ? bench_finish(bench, record, error) : NULL;
-    json_decref(record);
     json_decref(probe.found);
     free(probe.workers);
-    return shown;
+    return run_finish(run, measurement, status, shown, error);
 }

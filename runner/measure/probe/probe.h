@@ -3,24 +3,24 @@
 #define DLBENCH_PROBE_H
 
 #include "runner/graph/pages.h"
-#include "runner/measure/bench.h"
-#include "runner/measure/probe/team.h"
+#include "runner/measure/probe/workers.h"
+#include "runner/measure/run_context.h"
 
 struct probe_options {
     double seconds;   /* of measuring, in all */
     size_t megabytes; /* of each memory buffer, or 0 for enough to defeat the caches */
-    const struct kernel_set *kernels;
+    const struct kernel_set *kernels; /* or NULL for the best */
 };
 
-/* As bench_measure. */
-json_t *probe_measure(struct bench *bench, const struct probe_options *options,
-                      struct error *error);
+/* As run_measure. */
+int probe_measure(struct run_context *run, const struct probe_options *options,
+                  struct measurements *shown, struct error *error);
 /* A new list; the topology must have its devices. */
 json_t *probe_devices(const struct topology *topology);
 
 /* For the probe's parts, each of which adds to `found`. */
 struct probe {
-    const struct placing *placing;
+    const struct task_placement *placement;
     const struct kernel_set *kernels;
     double seconds; /* for the part at hand */
     size_t bytes;

@@ -91,6 +91,10 @@ static int start(struct supervisor *supervisor, struct error *error)
 static void reap(struct supervisor *supervisor)
 {
     struct child *child = supervisor->child;
+    for (siginfo_t paused = {0};
+         waitid(P_ALL, 0, &paused, WSTOPPED | WCONTINUED | WNOHANG) == 0 && paused.si_pid;
+         paused.si_pid = 0)
+        child->stopped = true;
     for (siginfo_t dead = {0};
          waitid(P_ALL, 0, &dead, WEXITED | WNOHANG | WNOWAIT) == 0 && dead.si_pid;
          dead.si_pid = 0) {
@@ -113,6 +117,18 @@ static bool reached_child(const struct supervisor *supervisor, const struct sign
     return (pid_t)sent->ssi_pid == supervisor->process || (pid_t)sent->ssi_pid == getpid() ||
            (supervisor->child->in_step && file_read_line(path, name, sizeof name) &&
             text_equal(name, "slurmstepd"));
+}
+
+/* A program may catch such a signal, stop early, and still exit with 0. */
+static bool is_interruption(const struct supervisor *supervisor,
+                            const struct signalfd_siginfo *sent)
+{
+    static const int endings[] = {SIGINT,  SIGTERM, SIGHUP,  SIGQUIT,
+                                  SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU};
+    for (size_t i = 0; i < COUNT_OF(endings); i++)
+        if ((int)sent->ssi_signo == endings[i])
+            return (pid_t)sent->ssi_pid != supervisor->process;
+    return false;
 }
 
 static int supervise(struct supervisor *supervisor, struct error *error)
@@ -139,6 +155,8 @@ static int supervise(struct supervisor *supervisor, struct error *error)
                 !relay_move(&supervisor->relays[i]))
                 read_from = clock_steady() + batching;
         while (watched[0].revents && read(supervisor->signals, &sent, sizeof sent) == sizeof sent) {
+            if (!child->interrupted_by && is_interruption(supervisor, &sent))
+                child->interrupted_by = (int)sent.ssi_signo;
             if (sent.ssi_signo == SIGCHLD)
                 reap(supervisor);
             else if (!supervisor->ended && !reached_child(supervisor, &sent))

@@ -20,6 +20,8 @@ struct child {
     int state;  /* as waitpid gives it */
     int absent; /* why it could not be started, as an errno value, or 0 */
     struct rusage usage;
+    int interrupted_by; /* the first signal from outside that would end a program, or 0 */
+    bool stopped;       /* whether it, or an orphan of it, was stopped by a signal */
 };
 
 int child_run(struct child *child, struct error *error);

@@ -1,9 +1,9 @@
 #include "runner/measure/wrap/tree.h"
 
 #include "runner/formats/logs/finding.h"
-#include "runner/measure/observed.h"
+#include "runner/measure/observe/observed.h"
+#include "runner/measure/observe/suspension.h"
 #include "runner/measure/wrap/processes.h"
-#include "runner/record/record.h"
 #include "spank/placement/observe.h"
 #include "spank/util/clock.h"
 #include "spank/util/list.h"
@@ -28,7 +28,7 @@ struct thread {
 };
 
 struct tree {
-    const struct placing *placing;
+    const struct task_placement *placement;
     struct thread *threads; /* the first `sorted` by id */
     size_t count, sorted, samples;
     size_t running[SUSTAINED], busy; /* in the latest samples, and the most that all of them had */
@@ -37,17 +37,17 @@ struct tree {
     bool counting_pages;
     size_t counted[OBSERVED_NODES], pages[OBSERVED_NODES], page_total; /* now, and at the fullest */
     char log[PATH_MAX];
-    bool has_log, starved;
+    bool has_log, starved, stopped;
 };
 
-struct tree *tree_create(const struct placing *placing, struct error *error)
+struct tree *tree_create(const struct task_placement *placement, struct error *error)
 {
     struct tree *tree = calloc(1, sizeof *tree);
     if (!tree) {
         fail_memory(error);
         return NULL;
     }
-    tree->placing = placing;
+    tree->placement = placement;
     tree->start = clock_steady();
     return tree;
 }
@@ -106,6 +106,7 @@ static void note_thread(void *context, pid_t process, pid_t id, const char *stat
     if (id == process)
         note_process(tree, process, stat);
     tree->running[tree->samples % SUSTAINED] += name_end && strncmp(name_end, ") R", 3) == 0;
+    tree->stopped |= name_end && strncmp(name_end, ") T", 3) == 0;
     if (!thread)
         return;
     hwloc_bitmap_t mask = ticks == thread->ticks ? NULL : affinity_get(id, &ignored);
@@ -180,48 +181,50 @@ static json_t *list_workers(const struct tree *tree, hwloc_bitmap_t cpus)
     return list;
 }
 
-static int judge(const struct tree *tree, hwloc_const_bitmap_t cpus, json_t *record,
-                 struct error *error)
+static void judge(const struct tree *tree, hwloc_const_bitmap_t cpus,
+                  struct measurement *measurement)
 {
-    const struct task_plan *task = tree->placing->task;
-    const struct topology *topology = tree->placing->topology;
+    const struct task_plan *task = tree->placement->task;
+    const struct topology *topology = tree->placement->topology;
     bool left = !hwloc_bitmap_isincluded(cpus, task->cpus);
     bool shrank = topology_cores_in(topology, cpus) <
                   smaller(task->threads, topology_cores_in(topology, task->cpus));
-    if ((left || shrank) &&
-        (json_put(record, "placement.departed_from", json_bitmap(task->cpus), error) < 0 ||
-         record_invalidate(record, error,
-                           "the program pinned itself to CPUs %s, but was placed on %s; turn off "
-                           "its own binding, or ask for that placement",
-                           bitmap_brief(cpus).text, bitmap_brief(task->cpus).text) < 0))
-        return -1;
-    if (tree->starved &&
-        record_warn(record, error, "the program had too many threads to watch them all") < 0)
-        return -1;
-    if (tree->busy <= bitmap_count(cpus))
-        return 0;
-    if (json_put(record, "placement.oversubscribed", json_true(), error) < 0)
-        return -1;
-    return record_invalidate(
-        record, error,
-        "oversubscribed: %zu busy threads shared %zu CPU%s; use fewer threads or more CPUs",
-        tree->busy, bitmap_count(cpus), plural(bitmap_count(cpus)));
+    if (left || shrank) {
+        measurement->departed_from = measurement->planned_cpus;
+        measurement_invalidate(
+            measurement,
+            "the program pinned itself to CPUs %s, but was placed on %s; turn off "
+            "its own binding, or ask for that placement",
+            bitmap_brief(cpus).text, bitmap_brief(task->cpus).text);
+    }
+    if (tree->starved)
+        measurement_warn(measurement, "the program had too many threads to watch them all");
+    if (tree->busy > bitmap_count(cpus)) {
+        measurement->oversubscribed = FLAG_YES;
+        measurement_invalidate(
+            measurement,
+            "oversubscribed: %zu busy threads shared %zu CPU%s; use fewer threads or more CPUs",
+            tree->busy, bitmap_count(cpus), plural(bitmap_count(cpus)));
+    }
 }
 
-int tree_record(const struct tree *tree, double peak_bytes, json_t *record, struct error *error)
+void tree_describe(const struct tree *tree, double peak_bytes, struct measurement *measurement)
 {
     hwloc_bitmap_t cpus = hwloc_bitmap_alloc();
-    if (!cpus)
-        return fail_memory(error);
+    if (!cpus) {
+        measurement->out_of_memory = true;
+        return;
+    }
     struct observed observed = {cpus, tree->busy, list_workers(tree, cpus),
                                 tree->page_total ? tree->pages : NULL};
-    int status = json_put(record, "measurement.peak_memory_bytes",
-                          json_figure(fmax(peak_bytes, tree->peak_bytes)), error);
-    if (hwloc_bitmap_iszero(cpus))
+    measurement->peak_memory_bytes = fmax(peak_bytes, tree->peak_bytes);
+    if (tree->stopped)
+        suspension_invalidate(measurement);
+    if (hwloc_bitmap_iszero(cpus)) {
         json_decref(observed.threads);
-    else if (observed_record(tree->placing, &observed, record, error) < 0 ||
-             judge(tree, cpus, record, error) < 0)
-        status = -1;
+    } else {
+        observed_describe(tree->placement, &observed, measurement);
+        judge(tree, cpus, measurement);
+    }
     hwloc_bitmap_free(cpus);
-    return status;
 }

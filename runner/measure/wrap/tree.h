@@ -2,17 +2,17 @@
 #ifndef DLBENCH_TREE_H
 #define DLBENCH_TREE_H
 
-#include "runner/measure/placing.h"
+#include "runner/measure/task_placement.h"
 
-struct tree *tree_create(const struct placing *placing, struct error *error);
+struct tree *tree_create(const struct task_placement *placement, struct error *error);
 void tree_destroy(struct tree *tree);
 
 /* Takes a look, and gives the seconds until the next is due, which keeps the cost under 1%. */
 double tree_sample(struct tree *tree);
 /* The path of a LoadGen summary that the program was seen to have open, or NULL. */
 const char *tree_loadgen_log(const struct tree *tree);
-/* Adds "placement.observed" and the peak memory, and judges them. `peak_bytes` is the kernel's
+/* Sets the observed placement and the peak memory, and judges them. `peak_bytes` is the kernel's
  * figure for the largest single process. */
-int tree_record(const struct tree *tree, double peak_bytes, json_t *record, struct error *error);
+void tree_describe(const struct tree *tree, double peak_bytes, struct measurement *measurement);
 
 #endif

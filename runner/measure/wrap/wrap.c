@@ -1,10 +1,13 @@
 #include "runner/measure/wrap/wrap.h"
 
+#include "runner/measure/observe/suspension.h"
 #include "runner/measure/wrap/metric.h"
+#include "runner/measure/wrap/named_files.h"
 #include "runner/measure/wrap/relay.h"
 #include "runner/measure/wrap/tree.h"
 #include "runner/record/foreign.h"
 #include "runner/record/record.h"
+#include "runner/record/unit.h"
 #include "spank/placement/policy.h"
 #include "spank/placement/threading.h"
 #include "spank/util/clock.h"
@@ -21,6 +24,7 @@
 
 struct wrap {
     const struct wrap_options *options;
+    struct unit unit;
     struct tree *tree;
     regex_t pattern;
     char last_match[RELAY_LINE_BYTES];
@@ -29,15 +33,6 @@ struct wrap {
     struct timespec summary_time; /* before the run */
     double start, end, spent;
 };
-
-/* A unit of time is that of one sample. Gives its seconds, or 0 for a rate. */
-static double seconds_in(const char *unit)
-{
-    return text_equal(unit, "s")    ? 1
-           : text_equal(unit, "ms") ? 1e-3
-           : text_equal(unit, "us") ? 1e-6
-                                    : 0;
-}
 
 static void read_line(void *context, const char *line)
 {
@@ -62,21 +57,21 @@ static struct timespec changed_at(const char *path)
 }
 
 /* As the plugin does, unless it has: only --threads replaces a count that the user set. */
-static int export_threads(const struct bench *bench, struct error *error)
+static int export_threads(const struct run_context *run, struct error *error)
 {
     static const char *const names[] = {THREADING_COUNTS};
-    const struct request *own = &bench->options.request;
-    const struct plan *plan = bench->placing->plan;
+    const struct request *own = &run->options.request;
+    const struct plan *plan = run->placement->plan;
     char count[32],
-        *places = plan->request.pin == TOGGLE_ON ? threading_places(bench->placing->task) : NULL;
+        *places = plan->request.pin == TOGGLE_ON ? threading_places(run->placement->task) : NULL;
     int status = 0;
-    text_format(count, sizeof count, "%zu", bench->placing->task->threads);
+    text_format(count, sizeof count, "%zu", run->placement->task->threads);
     for (size_t i = 0; !request_is_empty(own) && (plan->request.policy->deal || own->threads) &&
                        i < COUNT_OF(names);
          i++)
-        status |= setenv(names[i], count, own->threads || bench->placing->by_plugin);
+        status |= setenv(names[i], count, own->threads || run->placement->by_plugin);
     if (!request_is_empty(own) && plan->request.pin == TOGGLE_ON)
-        status |= !places || setenv("OMP_PLACES", places, bench->placing->by_plugin) < 0 ||
+        status |= !places || setenv("OMP_PLACES", places, run->placement->by_plugin) < 0 ||
                   setenv("OMP_PROC_BIND", "close", 0) < 0;
     free(places);
     return status ? fail_memory(error) : 0;
@@ -109,9 +104,9 @@ static void find_result(struct wrap *wrap, const struct child *child)
         finding->figures[FOUND_SECONDS] = wrap->end - wrap->start;
         finding->figures[FOUND_THROUGHPUT] = (double)options->samples / (wrap->end - wrap->start);
     } else if (options->metric) {
-        double figure = metric_find(&wrap->pattern, wrap->last_match),
-               scale = seconds_in(options->unit);
-        finding->figures[FOUND_THROUGHPUT] = scale > 0 ? 1 / (figure * scale) : figure;
+        double figure = metric_find(&wrap->pattern, wrap->last_match);
+        finding->figures[FOUND_THROUGHPUT] =
+            wrap->unit.is_time ? unit_to_rate(&wrap->unit, figure) : figure;
     } else {
         read_loadgen(wrap);
     }
@@ -124,6 +119,11 @@ static void find_result(struct wrap *wrap, const struct child *child)
     else if (WEXITSTATUS(child->state))
         text_format(fault, sizeof fault, "the program failed with exit status %d",
                     WEXITSTATUS(child->state));
+    else if (child->interrupted_by && options->samples)
+        text_format(fault, sizeof fault,
+                    "the program was interrupted by signal %d (%s), so it may not have done all "
+                    "%zu samples; run it again",
+                    child->interrupted_by, strsignal(child->interrupted_by), options->samples);
     else if (!(finding->figures[FOUND_THROUGHPUT] > 0) ||
              !isfinite(finding->figures[FOUND_THROUGHPUT]))
         text_format(fault, sizeof fault, "%s",
@@ -151,81 +151,140 @@ static void name_after(char *name, size_t size, char *const *words)
                 chosen);
 }
 
-static int describe(const struct wrap *wrap, const struct child *child, json_t *record,
-                    struct error *error)
+/* Where the figure came from, which is part of what was measured. */
+static json_t *describe_metric(const struct wrap *wrap)
 {
     const struct wrap_options *options = wrap->options;
-    const char *unit = options->unit && seconds_in(options->unit) == 0 ? options->unit : UNIT_USUAL;
+    if (options->samples)
+        return json_pack("{sI}", "samples", (json_int_t)options->samples);
+    if (!options->metric)
+        return json_null();
+    json_t *metric = json_pack("{so}", "pattern", json_text(options->metric));
+    return wrap->unit.is_time ? json_with(metric, "seconds", json_figure(wrap->unit.seconds))
+                              : metric;
+}
+
+static void describe_command(const struct wrap *wrap, const struct child *child,
+                             struct measurement *measurement)
+{
+    const struct wrap_options *options = wrap->options;
     json_t *command = json_array();
     char name[128];
     name_after(name, sizeof name, child->words);
-    if (foreign_describe(record, &wrap->finding,
-                         options->name         ? options->name
-                         : *wrap->finding.name ? wrap->finding.name
-                                               : name,
-                         "wrap", unit, error) < 0) {
-        json_decref(command);
-        return -1;
-    }
     for (char *const *word = child->words; *word; word++)
         command = json_grow(command, json_text(*word));
-    bool signalled = WIFSIGNALED(child->state);
-    if (json_put(record, "workload.command", command, error) < 0 ||
-        json_put(record, "measurement.window",
-                 json_pack("{sf sf}", "start", wrap->start, "end", wrap->end), error) < 0 ||
-        json_put(record, "measurement.exit_status",
-                 json_count(signalled ? -1 : WEXITSTATUS(child->state)), error) < 0 ||
-        json_put(record, "measurement.signal", json_count(signalled ? WTERMSIG(child->state) : -1),
-                 error) < 0 ||
-        json_put(record, "measurement.watcher_cpu_seconds", json_figure(wrap->spent), error) < 0 ||
-        json_put(record, "measurement.disturbances",
-                 json_pack("{so}", "involuntary_switches", json_count(child->usage.ru_nivcsw)),
-                 error) < 0)
-        return -1;
-    return tree_record(wrap->tree, 1024 * (double)child->usage.ru_maxrss, record, error);
+    const char *found = *wrap->finding.name ? wrap->finding.name : name;
+    measurement->workload = measurement_keep(measurement, options->name ? options->name : found);
+    measurement->command = measurement_take_json(measurement, command);
+    measurement->metric = measurement_take_json(measurement, describe_metric(wrap));
+    measurement->engine = ENGINE_WRAP;
+    /* Only a figure that the program prints can be per minute. */
+    bool as_given =
+        options->unit && !wrap->unit.is_time && (options->metric || wrap->unit.seconds == 1);
+    measurement->unit = measurement_keep(measurement, as_given ? options->unit : wrap->unit.rate);
 }
 
-static int run(struct wrap *wrap, struct bench *bench, struct child *child, json_t *record,
-               struct error *error)
+static void describe_outcome(const struct wrap *wrap, const struct child *child,
+                             struct measurement *measurement)
+{
+    foreign_describe(measurement, &wrap->finding);
+    measurement->window_start = wrap->start;
+    measurement->window_end = wrap->end;
+    if (WIFSIGNALED(child->state))
+        measurement->signal = WTERMSIG(child->state);
+    else
+        measurement->exit_status = WEXITSTATUS(child->state);
+    measurement->watcher_cpu_seconds = wrap->spent;
+    measurement->involuntary_switches = known_count(child->usage.ru_nivcsw);
+    if (child->stopped)
+        suspension_invalidate(measurement);
+    if (child->interrupted_by && measurement->valid == FLAG_YES)
+        measurement_warn(
+            measurement,
+            "the program got signal %d (%s), so its figure may be of a part of its work",
+            child->interrupted_by, strsignal(child->interrupted_by));
+    tree_describe(wrap->tree, 1024 * (double)child->usage.ru_maxrss, measurement);
+}
+
+static int time_child(struct wrap *wrap, struct child *child, struct measurement *measurement,
+                      struct error *error)
+{
+    struct suspension *suspension = suspension_watch(error);
+    if (!suspension)
+        return -1;
+    wrap->summary_time = changed_at(wrap->summary);
+    wrap->start = clock_wall();
+    double before = clock_spent();
+    int status = child_run(child, error);
+    wrap->spent = clock_spent() - before;
+    suspension_finish(suspension, measurement);
+    return status;
+}
+
+static int stamp_files(json_t *files, char *const *words, struct error *error)
+{
+    int status = files ? 0 : fail_memory(error);
+    for (; status == 0 && *words; words++)
+        status = named_files_add(files, *words, ".", error);
+    return status;
+}
+
+/* A study must tell the files that a command writes from those that it reads. */
+static int run_noting_files(struct wrap *wrap, struct child *child, struct measurement *measurement,
+                            struct error *error)
+{
+    json_t *before = json_object(), *after = json_object();
+    int status = stamp_files(before, child->words, error);
+    if (status == 0)
+        status = time_child(wrap, child, measurement, error);
+    if (status == 0)
+        status = stamp_files(after, child->words, error);
+    json_t *written = named_files_written(before, after);
+    if (!written || json_array_size(written))
+        measurement->files_written = measurement_take_json(measurement, json_incref(written));
+    json_decref(written);
+    json_decref(before);
+    json_decref(after);
+    return status;
+}
+
+static int measure(struct wrap *wrap, struct run_context *run, struct child *child,
+                   struct measurement *measurement, struct error *error)
 {
     const struct wrap_options *options = wrap->options;
     if (file_join(wrap->summary, options->logs, LOADGEN_SUMMARY, error) < 0 ||
-        export_threads(bench, error) < 0 || bench_start(bench, clock_steady(), record, error) < 0 ||
-        !(wrap->tree = tree_create(bench->placing, error)))
+        export_threads(run, error) < 0)
+        return -1;
+    if (run_start(run, clock_steady(), measurement, error) < 0 ||
+        !(wrap->tree = tree_create(run->placement, error)))
         return -1;
     finding_clear(&wrap->finding, options->samples  ? "wall time"
                                   : options->metric ? "its output"
                                                     : "detectron2");
     *child = (struct child){.words = child->words,
-                            .in_step = bench->job.step && isdigit((unsigned char)*bench->job.step),
+                            .in_step = run->job.step && isdigit((unsigned char)*run->job.step),
                             .context = wrap,
                             .read_line = options->samples ? NULL : read_line,
                             .watch = watch};
-    wrap->summary_time = changed_at(wrap->summary);
-    wrap->start = clock_wall();
-    double before = clock_spent();
-    if (child_run(child, error) < 0)
+    if (run_noting_files(wrap, child, measurement, error) < 0)
         return -1;
-    wrap->spent = clock_spent() - before;
     find_result(wrap, child);
-    return describe(wrap, child, record, error);
+    describe_command(wrap, child, measurement);
+    describe_outcome(wrap, child, measurement);
+    return 0;
 }
 
-json_t *wrap_measure(struct bench *bench, const struct wrap_options *options, struct child *child,
-                     struct error *error)
+int wrap_measure(struct run_context *run, const struct wrap_options *options, struct child *child,
+                 struct measurements *shown, struct error *error)
 {
-    struct wrap wrap = {.options = options};
-    if (options->metric && metric_compile(&wrap.pattern, options->metric, error) < 0) {
-        error_prefix(error, "--metric");
-        return NULL;
-    }
-    json_t *record = bench_record(bench, error);
-    json_t *shown = record && run(&wrap, bench, child, record, error) == 0
-                        ? bench_finish(bench, record, error)
-                        : NULL;
-    json_decref(record);
+    struct wrap wrap = {.options = options,
+                        .unit = unit_parse(options->unit ? options->unit : UNIT_USUAL)};
+    if (options->metric && metric_compile(&wrap.pattern, options->metric, error) < 0)
+        return fail_within(error, "--metric");
+    struct measurement *measurement = run_begin(run, error);
+    int status = measurement ? measure(&wrap, run, child, measurement, error) : -1;
     tree_destroy(wrap.tree);
     if (options->metric)
         regfree(&wrap.pattern);
-    return shown;
+    return run_finish(run, measurement, status, shown, error);
 }

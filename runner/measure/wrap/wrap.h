@@ -2,7 +2,7 @@
 #ifndef DLBENCH_WRAP_H
 #define DLBENCH_WRAP_H
 
-#include "runner/measure/bench.h"
+#include "runner/measure/run_context.h"
 #include "runner/measure/wrap/child.h"
 
 struct wrap_options {
@@ -11,8 +11,8 @@ struct wrap_options {
     size_t samples;                   /* or 0 */
 };
 
-/* As bench_measure. The caller sets the child's words, and gets its outcome there. */
-json_t *wrap_measure(struct bench *bench, const struct wrap_options *options, struct child *child,
-                     struct error *error);
+/* As run_measure. The caller sets the child's words, and gets its outcome there. */
+int wrap_measure(struct run_context *run, const struct wrap_options *options, struct child *child,
+                 struct measurements *shown, struct error *error);
 
 #endif

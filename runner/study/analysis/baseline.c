@@ -1,6 +1,8 @@
 /* An acceptance test: is anything slower than it was? */
 #include "runner/study/analysis/report.h"
 
+#include "spank/util/text.h"
+
 #include <gsl/gsl_sort.h>
 #include <math.h>
 #include <stdlib.h>
@@ -12,9 +14,35 @@ static int by_cell(const void *a, const void *b)
     return observation_order(((const struct cell *)a)->first, ((const struct cell *)b)->first);
 }
 
-static const struct cell *counterpart(const struct tally *tally, const struct cell *cell)
+static int by_group(const void *cell, const void *group)
 {
-    return bsearch(cell, tally->cells, tally->cell_count, sizeof *cell, by_cell);
+    return observation_group_order(((const struct cell *)cell)->first,
+                                   ((const struct comparison_group *)group)->first);
+}
+
+static bool has_same_nodes_and_setup(const struct observation *a, const struct observation *b)
+{
+    bool same = true;
+    for (size_t term = FIRST_HARDWARE_TERM; term < TERM_COUNT; term++)
+        same &= text_equal(a->terms[term], b->terms[term]);
+    for (size_t extent = 0; extent < EXTENT_COUNT; extent++)
+        same &= a->extents[extent] == b->extents[extent];
+    return same;
+}
+
+/* A platform's name gains its hardware when a second kind of node appears, on either side. */
+static const struct cell *counterpart(const struct result_groups *results, const struct cell *cell)
+{
+    const struct cell *found =
+        bsearch(cell, results->cells, results->cell_count, sizeof *cell, by_cell);
+    if (found)
+        return found;
+    const struct comparison_group *group =
+        bsearch(cell, results->groups, results->group_count, sizeof *group, by_group);
+    for (size_t i = 0; group && i < group->cell_count; i++)
+        if (has_same_nodes_and_setup(cell->first, group->cells[i].first))
+            return &group->cells[i];
+    return NULL;
 }
 
 static double p_slower(const struct cell *now, const struct cell *then, double tolerance_percent)
@@ -51,7 +79,7 @@ static json_t *describe_change(const struct cell *now, const struct cell *then, 
                                 json_figure(p), "verdict", verdict));
 }
 
-json_t *report_against(const struct tally *before, const struct tally *after,
+json_t *report_against(const struct result_groups *before, const struct result_groups *after,
                        double tolerance_percent)
 {
     const struct cell *end = before->cells + before->cell_count;

@@ -29,6 +29,16 @@ static json_t *describe_variance(const struct estimate *estimate)
                      total > 0 && estimate->top != STRATUM_PROCESS ? stratum_names[largest] : NULL);
 }
 
+/* "job 18_3 @1798188675" becomes "job 18_3", and "line 0000012 @5f3a" becomes "line 12". */
+static json_t *name_run(const char *job)
+{
+    const char *space = strchr(job, ' ');
+    if (!space)
+        return json_text(job);
+    const char *number = space + strspn(space, " 0");
+    return json_format("%.*s %.*s", (int)(space - job), job, (int)strcspn(number, " "), number);
+}
+
 static json_t *list_outliers(const struct cell *cell)
 {
     json_t *list = json_array();
@@ -38,13 +48,9 @@ static json_t *list_outliers(const struct cell *cell)
             continue;
         if ((*rate < cell->estimate.lowest_usual || *rate > cell->estimate.highest_usual) &&
             json_array_size(list) < MOST_OUTLIERS) {
-            char *number = strchr(at->job, ' ');
-            list = json_grow(
-                list, json_pack("{so so so}", "run",
-                                number ? json_format("%.*s %ld", (int)(number - at->job), at->job,
-                                                     strtol(number, NULL, 10))
-                                       : json_text(at->job),
-                                "node", json_known(at->node), "throughput", json_figure(*rate)));
+            list =
+                json_grow(list, json_pack("{so so so}", "run", name_run(at->job), "node",
+                                          json_known(at->node), "throughput", json_figure(*rate)));
         }
         rate++;
     }
@@ -87,7 +93,7 @@ static json_t *describe_cell(const struct cell *cell, const double *rates, doubl
     bool independent = estimate->top != STRATUM_PROCESS;
     json_t *figures = json_pack(
         "{so so so so so so so so sI sI sI ss? so so so so so}", "suite",
-        json_text(cell->contest->first->suite), "unit", json_known(cell->first->terms[TERM_UNIT]),
+        json_text(cell->group->first->suite), "unit", json_known(cell->first->terms[TERM_UNIT]),
         "precision", json_known(cell->first->terms[TERM_PRECISION]), "throughput",
         json_figure(estimate->throughput), "median", json_figure(estimate->median), "interval95",
         json_interval(estimate->low, estimate->high), "cv_percent",
@@ -103,12 +109,12 @@ static json_t *describe_cell(const struct cell *cell, const double *rates, doubl
     return json_merge(cell_heading(cell), figures);
 }
 
-json_t *report_cells(const struct tally *tally, double precision_percent)
+json_t *report_cells(const struct result_groups *results, double precision_percent)
 {
     json_t *list = json_array();
-    for (size_t i = 0; i < tally->cell_count; i++)
+    for (size_t i = 0; i < results->cell_count; i++)
         list = json_grow(
-            list, describe_cell(&tally->cells[i], tally->evidence->rates, precision_percent));
+            list, describe_cell(&results->cells[i], results->evidence->rates, precision_percent));
     return list;
 }
 
@@ -140,37 +146,37 @@ static json_t *list_run_to_run(const struct cell **cells, size_t count, double *
                                       "cells", (json_int_t)known, "median_cv_percent",
                                       json_figure(median_of(values, known)), "max_cv_percent",
                                       json_figure(worst ? worst->estimate.job_cv_percent : NAN),
-                                      "max_in", json_text(worst ? worst->contest->label : NULL)));
+                                      "max_in", json_text(worst ? worst->group->label : NULL)));
     }
     return list;
 }
 
-static json_t *list_between(const struct tally *tally, double *values, double *most)
+static json_t *list_between(const struct result_groups *results, double *values, double *most)
 {
     json_t *list = json_array();
-    for (const struct contest *contest = tally->contests;
-         contest < tally->contests + tally->contest_count; contest++) {
-        for (size_t i = 0; i < contest->entrant_count; i++)
-            values[i] = cell_per_node(contest->entrants[i]);
-        double variation = cv_percent_of(values, contest->entrant_count);
+    for (const struct comparison_group *group = results->groups;
+         group < results->groups + results->group_count; group++) {
+        for (size_t i = 0; i < group->entrant_count; i++)
+            values[i] = cell_per_node(group->entrants[i]);
+        double variation = cv_percent_of(values, group->entrant_count);
         *most = fmax(*most, variation);
-        list = json_grow(list, json_pack("{so sI so}", "workload", json_text(contest->label),
-                                         "platforms", (json_int_t)contest->entrant_count,
+        list = json_grow(list, json_pack("{so sI so}", "workload", json_text(group->label),
+                                         "platforms", (json_int_t)group->entrant_count,
                                          "cv_percent", json_figure(variation)));
     }
     return list;
 }
 
-json_t *report_variability(const struct tally *tally)
+json_t *report_variability(const struct result_groups *results)
 {
-    const struct cell **cells = calloc(tally->cell_count + 1, sizeof(struct cell *));
-    double *values = calloc(tally->cell_count + 1, sizeof *values), within = NAN, between = NAN;
+    const struct cell **cells = calloc(results->cell_count + 1, sizeof(struct cell *));
+    double *values = calloc(results->cell_count + 1, sizeof *values), within = NAN, between = NAN;
     json_t *part = NULL;
     if (cells && values) {
-        for (size_t i = 0; i < tally->cell_count; i++)
-            cells[i] = &tally->cells[i];
-        json_t *runs = list_run_to_run(cells, tally->cell_count, values, &within),
-               *platforms = list_between(tally, values, &between);
+        for (size_t i = 0; i < results->cell_count; i++)
+            cells[i] = &results->cells[i];
+        json_t *runs = list_run_to_run(cells, results->cell_count, values, &within),
+               *platforms = list_between(results, values, &between);
         part = json_pack("{so so so so}", "run_to_run", runs, "max_run_to_run_cv_percent",
                          json_figure(within), "between_platforms", platforms,
                          "max_between_platforms_cv_percent", json_figure(between));

@@ -40,13 +40,14 @@ static json_t *place_under_roof(const struct cell *cell, const json_t *probe)
                                 limit));
 }
 
-static json_t *describe_limits(const struct tally *tally, const char *platform, const json_t *probe)
+static json_t *describe_limits(const struct result_groups *results, const char *platform,
+                               const json_t *probe)
 {
     json_t *points = json_array();
     const json_t *curve = json_at(probe, "bandwidth");
-    for (const struct contest *contest = tally->contests;
-         contest < tally->contests + tally->contest_count; contest++) {
-        const struct cell *cell = contest_entrant(contest, platform);
+    for (const struct comparison_group *group = results->groups;
+         group < results->groups + results->group_count; group++) {
+        const struct cell *cell = group_entrant(group, platform);
         if (cell && cell->first->flops > 0 && cell->first->bytes > 0)
             points = json_grow(points, place_under_roof(cell, probe));
     }
@@ -55,39 +56,48 @@ static json_t *describe_limits(const struct tally *tally, const char *platform, 
                      points);
 }
 
-static bool is_latest_probe(const json_t *machines, size_t index)
+static const char *time_of(const struct exhibit *exhibit)
 {
-    const json_t *own = json_array_get(machines, index);
-    for (size_t i = 0; i < json_array_size(machines); i++) {
-        const json_t *other = json_array_get(machines, i);
-        int order = strcmp(json_words_at(other, "record.time"), json_words_at(own, "record.time"));
-        if (json_at(other, "record.probe") &&
-            json_equal(json_at(other, "platform"), json_at(own, "platform")) &&
-            (order ? order > 0 : i > index))
+    return exhibit->record->time ? exhibit->record->time : "";
+}
+
+static bool is_latest_probe(const struct exhibits *machines, const struct exhibit *own)
+{
+    for (const struct exhibit *other = machines->items; other < machines->items + machines->count;
+         other++) {
+        int order = strcmp(time_of(other), time_of(own));
+        if (other->record->probe && other->platform == own->platform &&
+            (order ? order > 0 : other > own))
             return false;
     }
     return true;
 }
 
-json_t *report_limits(const struct tally *tally)
+json_t *report_limits(const struct result_groups *results)
 {
-    json_t *list = json_array(), *machine;
-    size_t index;
-    json_array_foreach (tally->evidence->machines, index, machine)
-        if (json_at(machine, "record.probe") && is_latest_probe(tally->evidence->machines, index))
-            list = json_grow(list, describe_limits(tally, json_words_at(machine, "platform"),
-                                                   json_at(machine, "record.probe")));
+    const struct exhibits *machines = &results->evidence->machines;
+    json_t *list = json_array();
+    for (size_t i = 0; i < machines->count; i++) {
+        const struct exhibit *machine = &machines->items[i];
+        if (!machine->record->probe || !is_latest_probe(machines, machine))
+            continue;
+        json_t *probe = json_parse(machine->record->probe);
+        list = json_grow(list, describe_limits(results, machine->platform, probe));
+        json_decref(probe);
+    }
     return list;
 }
 
 json_t *report_interference(const struct evidence *evidence)
 {
-    json_t *list = json_array(), *machine;
-    size_t index;
-    json_array_foreach (evidence->machines, index, machine)
-        if (json_at(machine, "record.corun"))
-            list = json_grow(list,
-                             json_merge(json_pack("{sO}", "platform", json_at(machine, "platform")),
-                                        json_incref(json_at(machine, "record.corun"))));
+    json_t *list = json_array();
+    for (size_t i = 0; i < evidence->machines.count; i++) {
+        const struct exhibit *machine = &evidence->machines.items[i];
+        json_t *corun = json_parse(machine->record->corun);
+        if (json_is_object(corun))
+            list = json_grow(list, json_merge(json_pack("{ss}", "platform", machine->platform),
+                                              json_incref(corun)));
+        json_decref(corun);
+    }
     return list;
 }

@@ -17,13 +17,13 @@ static void list_names(char *text, const json_t *names)
         text_append(text, SENTENCE_BYTES, " and %zu more", count - MOST_LISTED);
 }
 
-static json_t *tell_lead(const json_t *leader, size_t contested)
+static json_t *tell_lead(const json_t *leader, size_t compared)
 {
     char names[SENTENCE_BYTES] = "";
     list_names(names, json_at(leader, "workloads"));
     return json_format("%s leads %.0f of %zu workload%s, %.0f of them clearly: %s.",
-                       json_words_at(leader, "platform"), json_figure_at(leader, "leads"),
-                       contested, plural(contested), json_figure_at(leader, "clearly"), names);
+                       json_words_at(leader, "platform"), json_figure_at(leader, "leads"), compared,
+                       plural(compared), json_figure_at(leader, "clearly"), names);
 }
 
 /* Adds a sentence that lists the workloads with this verdict, if there are any. */
@@ -43,16 +43,18 @@ static json_t *tell_verdict(json_t *answer, const json_t *report, const char *ve
     return answer;
 }
 
-json_t *report_answer(const json_t *report)
+json_t *report_answer(const json_t *report, const struct evidence *evidence)
 {
     json_t *answer = json_array(), *item;
-    size_t index, contested = 0, left_out = json_array_size(json_at(report, "left_out"));
+    size_t index, compared = 0, stale = evidence->out_of_date;
+    size_t left_out = json_array_size(evidence->left_out) - stale;
+    const char *name;
     json_array_foreach (json_at(report, "workloads"), index, item)
-        contested +=
+        compared +=
             json_is_true(json_at(item, "counted")) && json_array_size(json_at(item, "ranking")) > 1;
     json_array_foreach (json_at(report, "leaders"), index, item)
         if (json_figure_at(item, "leads") > 0)
-            answer = json_grow(answer, tell_lead(item, contested));
+            answer = json_grow(answer, tell_lead(item, compared));
     answer = tell_verdict(answer, report, TOO_CLOSE, "The lead is " TOO_CLOSE);
     answer = tell_verdict(answer, report, NOT_ENOUGH_DATA,
                           "There is " NOT_ENOUGH_DATA
@@ -69,54 +71,66 @@ json_t *report_answer(const json_t *report)
     if (left_out)
         answer = json_grow(answer, json_format("%zu run%s left out as invalid or empty.", left_out,
                                                left_out == 1 ? " is" : "s are"));
+    if (stale)
+        answer = json_grow(answer, json_format("%zu run%s left out as out of date for the study.",
+                                               stale, stale == 1 ? " is" : "s are"));
+    json_object_foreach (evidence->mixed_platforms, name, item)
+        answer = json_grow(answer,
+                           json_format("%s has nodes of more than one kind, so each kind is a "
+                                       "platform of its own. To pool them, use --ignore hardware.",
+                                       name));
     return answer;
 }
 
-/* Appends a fact that the record has, between two texts. */
-static void state(char *text, const json_t *record, const char *before, const char *path,
-                  const char *after)
+/* These append a fact, if it is known. */
+static void state(char *text, const char *before, const char *fact)
 {
-    if (json_text_at(record, path))
-        text_append(text, SENTENCE_BYTES, "%s%s%s", before, json_text_at(record, path), after);
-    else if (json_figure_at(record, path) > 0)
-        text_append(text, SENTENCE_BYTES, "%s%g%s", before, json_figure_at(record, path), after);
+    if (fact)
+        text_append(text, SENTENCE_BYTES, "%s%s", before, fact);
 }
 
-static void describe_platform(char *text, const json_t *specimen)
+static void state_number(char *text, const char *before, double fact, const char *after)
 {
-    const json_t *record = json_at(specimen, "record");
-    size_t nodes = json_array_size(json_at(record, "platform.numa_nodes"));
-    text_format(text, SENTENCE_BYTES, "Platform %s", json_words_at(specimen, "platform"));
-    state(text, record, " is ",
-          json_text_at(record, "platform.cpu_model") ? "platform.cpu_model" : "platform.cpu_name",
-          "");
-    state(text, record, "; sockets ", "platform.sockets", "");
-    state(text, record, ", cores ", "platform.cores", "");
-    state(text, record, ", threads a core ", "platform.threads_per_core", "");
-    if (nodes)
-        text_append(text, SENTENCE_BYTES, ", NUMA nodes %zu", nodes);
-    state(text, record, "; Linux ", "platform.kernel", "");
-    state(text, record, ", governor ", "platform.governor", "");
-    state(text, record, ", huge pages ", "platform.huge_pages", "");
-    state(text, record, "; partition ", "allocation.partition", "");
-    if (json_is_boolean(json_at(record, "allocation.exclusive")))
-        text_append(text, SENTENCE_BYTES, ", %s nodes",
-                    json_is_true(json_at(record, "allocation.exclusive")) ? "exclusive" : "shared");
-    state(text, record, "; repeats of ", "measurement.duration", " s");
-    state(text, record, "; dlbench ", "version", "");
+    if (fact > 0)
+        text_append(text, SENTENCE_BYTES, "%s%g%s", before, fact, after);
+}
+
+static void describe_platform(char *text, const struct exhibit *specimen)
+{
+    const struct measurement *record = specimen->record;
+    json_t *nodes = json_parse(record->numa_nodes);
+    text_format(text, SENTENCE_BYTES, "Platform %s", specimen->platform);
+    state(text, " is ", record->cpu_model ? record->cpu_model : record->cpu_name);
+    state_number(text, "; sockets ", record->sockets, "");
+    state_number(text, ", cores ", record->node_cores, "");
+    state_number(text, ", threads a core ", record->threads_per_core, "");
+    state_number(text, ", NUMA nodes ", (double)json_array_size(nodes), "");
+    state(text, "; Linux ", record->linux_release);
+    state(text, ", governor ", record->governor);
+    state(text, ", huge pages ", record->huge_pages);
+    state(text, "; partition ", record->partition);
+    if (record->exclusive != FLAG_UNKNOWN)
+        state(text, ", ", record->exclusive == FLAG_YES ? "exclusive nodes" : "shared nodes");
+    state_number(text, "; repeats of ", record->duration, " s");
+    state(text, "; dlbench ", record->release);
     text_append(text, SENTENCE_BYTES, ".");
+    json_decref(nodes);
 }
 
+/* Digests would make a sentence for each workload, so they are left to its label. */
 static void describe_terms(char *text, const struct observation *seen)
 {
     text_format(text, SENTENCE_BYTES, "Measured with");
-    for (size_t term = 0; term < TERM_UNIT; term++)
-        if (term == TERM_PRECISION || (*seen->terms[term] && term != TERM_WEIGHTS) ||
-            text_equal(seen->terms[term], "seeded"))
+    for (size_t term = TERM_WORKLOAD + 1; term < TERM_UNIT; term++) {
+        const char *value = seen->terms[term];
+        bool digest = term == TERM_COMMAND || term == TERM_METRIC ||
+                      (term == TERM_WEIGHTS && !text_equal(value, WEIGHTS_SEEDED));
+        if (term == TERM_PRECISION || (*value && !digest))
             text_append(text, SENTENCE_BYTES, " %s %s,", term_names[term],
-                        *seen->terms[term] ? seen->terms[term] : "unstated");
-    if (*seen->manners[MANNER_KERNELS])
-        text_append(text, SENTENCE_BYTES, " kernels %s,", seen->manners[MANNER_KERNELS]);
+                        *value ? value : "unstated");
+    }
+    if (*seen->terms[TERM_KERNELS])
+        text_append(text, SENTENCE_BYTES, " kernels %s,", seen->terms[TERM_KERNELS]);
     text[strlen(text) - 1] = '.';
 }
 
@@ -128,21 +142,25 @@ static json_t *say_once(json_t *sentences, const char *text)
     return json_grow(sentences, json_text(text));
 }
 
-json_t *report_methods(const struct tally *tally)
+json_t *report_methods(const struct result_groups *results)
 {
-    const struct evidence *evidence = tally->evidence;
+    const struct evidence *evidence = results->evidence;
     char text[SENTENCE_BYTES];
     const char *key;
-    json_t *sentences = json_pack(
-               "[o]", json_format("The data are %zu repeats from %zu runs, in %zu cells.",
-                                  evidence->rate_count, evidence->count, tally->cell_count)),
+    size_t repeats = 0;
+    for (size_t i = 0; i < evidence->count; i++)
+        repeats += evidence->observations[i].rate_count;
+    json_t *sentences =
+               json_pack("[o]", json_format("The data are %zu repeats from %zu runs, in %zu cells.",
+                                            repeats, evidence->count, results->cell_count)),
            *item;
-    json_object_foreach (evidence->specimens, key, item) {
-        describe_platform(text, item);
-        sentences = json_is_object(item) ? say_once(sentences, text) : sentences;
+    for (size_t i = 0; i < evidence->specimens.count; i++) {
+        describe_platform(text, &evidence->specimens.items[i]);
+        sentences = say_once(sentences, text);
     }
-    for (size_t i = 0; i < tally->cell_count && json_array_size(sentences) < MOST_SENTENCES; i++) {
-        describe_terms(text, tally->cells[i].first);
+    for (size_t i = 0; i < results->cell_count && json_array_size(sentences) < MOST_SENTENCES;
+         i++) {
+        describe_terms(text, results->cells[i].first);
         sentences = say_once(sentences, text);
     }
     for (size_t term = 0; term < TERM_COUNT; term++)

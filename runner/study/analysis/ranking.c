@@ -20,7 +20,7 @@ json_t *comparison_describe(struct comparison comparison)
 static json_t *describe_entrant(const struct cell *cell)
 {
     const struct estimate *estimate = &cell->estimate;
-    const struct cell *best = cell->contest->best;
+    const struct cell *best = cell->group->best;
     json_t *entrant =
         json_pack("{ss so so so so so so}", "platform", cell->first->platform, "setup",
                   cell_setup(cell, EXTENT_COUNT), "throughput", json_figure(estimate->throughput),
@@ -62,11 +62,11 @@ static json_t *names_by(json_t *entrants, const char *figure,
 }
 
 /* Equal figures share a rank. */
-static json_t *rank_entrants(const struct contest *contest)
+static json_t *rank_entrants(const struct comparison_group *group)
 {
     json_t *entrants = json_array();
-    for (size_t i = 0; i < contest->entrant_count; i++)
-        entrants = json_grow(entrants, describe_entrant(contest->entrants[i]));
+    for (size_t i = 0; i < group->entrant_count; i++)
+        entrants = json_grow(entrants, describe_entrant(group->entrants[i]));
     entrants = json_sorted(entrants, by_node);
     for (size_t i = 0, rank = 0; i < json_array_size(entrants); i++) {
         json_t *entrant = json_array_get(entrants, i);
@@ -93,44 +93,47 @@ static const char *verdict_of(const json_t *entrants)
     return verdict;
 }
 
-static json_t *why_apart(const struct tally *tally, const struct contest *contest)
+static json_t *why_apart(const struct result_groups *results, const struct comparison_group *group)
 {
-    const struct contest *other = contest->main               ? contest->main
-                                  : contest > tally->contests ? contest - 1
-                                                              : contest;
+    const struct comparison_group *other = group->main               ? group->main
+                                           : group > results->groups ? group - 1
+                                                                     : group;
     char text[4 * LABEL_BYTES] = "";
-    for (size_t term = 0; other->first->workload == contest->first->workload && term < TERM_COUNT;
-         term++) {
-        const char *own = contest->first->terms[term], *its = other->first->terms[term];
-        if (own != its)
+    for (enum term term = 0;
+         other->first->workload == group->first->workload && term < FIRST_HARDWARE_TERM; term++) {
+        const char *own = evidence_wording(results->evidence, group->first, term);
+        const char *its = evidence_wording(results->evidence, other->first, term);
+        if (group->first->terms[term] != other->first->terms[term])
             text_append(text, sizeof text, "%s%s %s against %s", *text ? ", " : "",
                         term_names[term], *own ? own : "unstated", *its ? its : "unstated");
     }
-    return *text ? json_format("%s is not ranked with %s: %s. To rank them together, use --ignore.",
-                               contest->label, other->label, text)
+    bool can_ignore = group->first->terms[TERM_UNIT] == other->first->terms[TERM_UNIT];
+    return *text ? json_format("%s is not ranked with %s: %s.%s", group->label, other->label, text,
+                               can_ignore ? " To rank them together, use --ignore." : "")
                  : json_null();
 }
 
-static json_t *describe_contest(const struct tally *tally, const struct contest *contest)
+static json_t *describe_group(const struct result_groups *results,
+                              const struct comparison_group *group)
 {
-    json_t *entrants = rank_entrants(contest), *terms = json_object();
-    for (size_t term = 0; term < TERM_COUNT; term++)
-        terms = json_merge(
-            terms, json_pack("{so}", term_names[term], json_known(contest->first->terms[term])));
-    return json_pack("{ss so ss so so so so ss sb so so}", "name", contest->first->workload,
-                     "label", json_text(contest->label), "suite", contest->first->suite, "terms",
-                     terms, "ranking", names_by(entrants, "per_node", by_node), "ranking_per_core",
+    json_t *entrants = rank_entrants(group), *terms = json_object();
+    for (enum term term = TERM_WORKLOAD + 1; term < FIRST_HARDWARE_TERM; term++)
+        terms = json_with(terms, term_names[term],
+                          json_known(evidence_wording(results->evidence, group->first, term)));
+    return json_pack("{ss so ss so so so so ss sb so so}", "name", group->first->workload, "label",
+                     json_text(group->label), "suite", group->first->suite, "terms", terms,
+                     "ranking", names_by(entrants, "per_node", by_node), "ranking_per_core",
                      names_by(entrants, "per_core", by_core), "ranking_per_joule",
                      names_by(entrants, "per_joule", by_joule), "verdict", verdict_of(entrants),
-                     "counted", !contest->main, "apart", why_apart(tally, contest), "platforms",
+                     "counted", !group->main, "apart", why_apart(results, group), "platforms",
                      entrants);
 }
 
-json_t *report_rankings(const struct tally *tally)
+json_t *report_rankings(const struct result_groups *results)
 {
     json_t *list = json_array();
-    for (size_t i = 0; i < tally->contest_count; i++)
-        list = json_grow(list, describe_contest(tally, &tally->contests[i]));
+    for (size_t i = 0; i < results->group_count; i++)
+        list = json_grow(list, describe_group(results, &results->groups[i]));
     return list;
 }
 

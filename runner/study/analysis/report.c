@@ -12,37 +12,45 @@ static int by_placement(const void *a, const void *b)
 
 json_t *report_placements(const struct evidence *evidence)
 {
-    json_t *list = json_array(), *specimen;
-    const char *key;
-    json_object_foreach (evidence->specimens, key, specimen) {
-        const json_t *record = json_at(specimen, "record");
-        if (json_text_at(record, "placement.observed.cpus"))
-            list = json_grow(
-                list,
-                json_pack("{sO sO? sO? sO sO? sO?}", "platform", json_at(specimen, "platform"),
-                          "policy", json_at(record, "placement.requested.policy"), "memory_policy",
-                          json_at(record, "placement.planned.memory_policy"), "cpus",
-                          json_at(record, "placement.observed.cpus"), "pages_on",
-                          json_at(record, "placement.observed.numa_nodes"), "numa_nodes",
-                          json_at(record, "platform.numa_nodes")));
+    json_t *list = json_array();
+    for (size_t i = 0; i < evidence->specimens.count; i++) {
+        const struct measurement *record = evidence->specimens.items[i].record;
+        if (!record->observed_cpus)
+            continue;
+        json_t *item = json_object();
+        item = json_with(item, "platform", json_text(evidence->specimens.items[i].platform));
+        item = json_with(item, "policy", json_text(record->policy));
+        item = json_with(item, "memory_policy", json_text(record->memory_policy));
+        item = json_with(item, "cpus", json_text(record->observed_cpus));
+        item = json_with(item, "pages_on", json_text(record->observed_nodes));
+        item = json_with(item, "numa_nodes", json_parse(record->numa_nodes));
+        list = json_grow(list, item);
     }
     return json_sorted(list, by_placement);
 }
 
-json_t *report_create(const struct tally *tally, const struct report_options *options,
+json_t *report_create(const struct result_groups *results, const struct report_options *options,
                       struct error *error)
 {
-    const struct evidence *evidence = tally->evidence;
-    json_t *rankings = report_rankings(tally), *leaders = report_leaders(rankings);
+    const struct evidence *evidence = results->evidence;
+    json_t *rankings = report_rankings(results), *leaders = report_leaders(rankings);
     fail_memory(error);
-    json_t *report = json_pack(
-        "{sn so so so so so so so so so so sf so so sO so}", "answer", "workloads", rankings,
-        "leaders", leaders, "mix", report_mix(tally, options->mix, error), "engines",
-        report_engines(tally), "rank_similarity", report_similarity(tally), "scaling",
-        report_scaling(tally), "placement_effects", report_placement_effects(tally), "variability",
-        report_variability(tally), "limits", report_limits(tally), "interference",
-        report_interference(evidence), "precision_percent", options->precision_percent, "cells",
-        report_cells(tally, options->precision_percent), "placements", report_placements(evidence),
-        "left_out", evidence->left_out, "methods", report_methods(tally));
-    return report ? json_merge(report, json_pack("{so}", "answer", report_answer(report))) : NULL;
+    json_t *report = json_object();
+    report = json_with(report, "answer", json_null()); /* it comes first, but is made last */
+    report = json_with(report, "workloads", rankings);
+    report = json_with(report, "leaders", leaders);
+    report = json_with(report, "mix", report_mix(results, options->mix, error));
+    report = json_with(report, "engines", report_engines(results));
+    report = json_with(report, "rank_similarity", report_similarity(results));
+    report = json_with(report, "scaling", report_scaling(results));
+    report = json_with(report, "placement_effects", report_placement_effects(results));
+    report = json_with(report, "variability", report_variability(results));
+    report = json_with(report, "limits", report_limits(results));
+    report = json_with(report, "interference", report_interference(evidence));
+    report = json_with(report, "precision_percent", json_figure(options->precision_percent));
+    report = json_with(report, "cells", report_cells(results, options->precision_percent));
+    report = json_with(report, "placements", report_placements(evidence));
+    report = json_with(report, "left_out", json_incref(evidence->left_out));
+    report = json_with(report, "methods", report_methods(results));
+    return report ? json_with(report, "answer", report_answer(report, evidence)) : NULL;
 }

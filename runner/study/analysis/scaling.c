@@ -5,16 +5,20 @@
 
 #include <math.h>
 
-/* Along one extent, a contest's cells are sorted from small to large. */
+/* Along one extent, a group's cells are sorted from small to large. */
 static const struct cell *next_along(const struct cell *cell, enum extent axis, ptrdiff_t step)
 {
-    const struct contest *contest = cell->contest;
-    for (ptrdiff_t at = cell - contest->cells + step; at >= 0 && (size_t)at < contest->cell_count &&
-                                                      cell_alike(cell, contest->cells + at, 0, ~0U);
+    const struct comparison_group *group = cell->group;
+    /* More instances may come as more tasks. */
+    unsigned varying = 1U << axis | (axis == EXTENT_INSTANCES ? 1U << EXTENT_TASKS : 0);
+    for (ptrdiff_t at = cell - group->cells + step;
+         at >= 0 && (size_t)at < group->cell_count && cell_alike(cell, group->cells + at, 0, ~0U);
          at += step)
-        if (contest->cells[at].first->extents[axis] > 0 &&
-            cell_alike(cell, contest->cells + at, 0, 1U << axis))
-            return contest->cells + at;
+        if (group->cells[at].first->extents[axis] > 0 &&
+            (group->cells[at].first->extents[axis] - cell->first->extents[axis]) * (double)step >
+                0 &&
+            cell_alike(cell, group->cells + at, 0, varying))
+            return group->cells + at;
     return NULL;
 }
 
@@ -46,10 +50,11 @@ static json_t *describe_series(const struct cell *base, enum extent axis)
                                 points));
 }
 
-json_t *report_scaling(const struct tally *tally)
+json_t *report_scaling(const struct result_groups *results)
 {
     json_t *list = json_array();
-    for (const struct cell *cell = tally->cells; cell < tally->cells + tally->cell_count; cell++)
+    for (const struct cell *cell = results->cells; cell < results->cells + results->cell_count;
+         cell++)
         for (enum extent axis = EXTENT_THREADS; axis <= EXTENT_NODES; axis++)
             if (cell->first->extents[axis] > 0 && !next_along(cell, axis, -1) &&
                 next_along(cell, axis, 1))
@@ -59,20 +64,21 @@ json_t *report_scaling(const struct tally *tally)
 
 static bool is_default(const struct cell *cell)
 {
-    return text_equal(cell->first->manners[MANNER_POLICY], "none") &&
-           text_equal(cell->first->manners[MANNER_NUMA], "none");
+    return text_equal(cell->first->terms[TERM_POLICY], "none") &&
+           text_equal(cell->first->terms[TERM_NUMA], "none");
 }
 
-json_t *report_placement_effects(const struct tally *tally)
+json_t *report_placement_effects(const struct result_groups *results)
 {
+    const uint64_t placement =
+        1 << TERM_POLICY | 1 << TERM_NUMA | 1 << TERM_NUMA_NODES | 1 << TERM_NEAR | 1 << TERM_PIN;
     json_t *list = json_array();
-    for (const struct cell *plain = tally->cells; plain < tally->cells + tally->cell_count;
+    for (const struct cell *plain = results->cells; plain < results->cells + results->cell_count;
          plain++) {
-        const struct contest *contest = plain->contest;
-        for (const struct cell *cell = contest->cells;
-             is_default(plain) && cell < contest->cells + contest->cell_count; cell++)
-            if (cell != plain &&
-                cell_alike(cell, plain, 1U << MANNER_POLICY | 1U << MANNER_NUMA, 0))
+        const struct comparison_group *group = plain->group;
+        for (const struct cell *cell = group->cells;
+             is_default(plain) && cell < group->cells + group->cell_count; cell++)
+            if (cell != plain && cell_alike(cell, plain, placement, 0))
                 list = json_grow(
                     list,
                     json_merge(

@@ -9,15 +9,15 @@
 enum { MOST_WORKLOADS = 200, MOST_PAIRS = MOST_WORKLOADS * (MOST_WORKLOADS - 1) / 2 };
 
 struct pair {
-    const struct contest *a, *b;
+    const struct comparison_group *a, *b;
     size_t shared;
     struct correlation correlation;
 };
 
 struct pairing {
-    const struct contest *contests[MOST_WORKLOADS];
+    const struct comparison_group *groups[MOST_WORKLOADS];
     struct pair pairs[MOST_PAIRS];
-    size_t contest_count, pair_count, left_out;
+    size_t group_count, pair_count, left_out;
     double spearman[MOST_PAIRS], kendall[MOST_PAIRS];
 };
 
@@ -30,7 +30,7 @@ static int correlate(struct pair *pair, struct permutations **known)
         return -1;
     for (size_t i = 0; i < most; i++) {
         const struct cell *own = pair->a->entrants[i],
-                          *other = contest_entrant(pair->b, own->first->platform);
+                          *other = group_entrant(pair->b, own->first->platform);
         if (other) {
             values[pair->shared] = cell_per_node(own);
             values[most + pair->shared++] = cell_per_node(other);
@@ -42,21 +42,21 @@ static int correlate(struct pair *pair, struct permutations **known)
     return status;
 }
 
-static int pair_up(struct pairing *pairing, const struct tally *tally)
+static int pair_up(struct pairing *pairing, const struct result_groups *results)
 {
     struct permutations *known = NULL;
     int status = 0;
-    for (const struct contest *contest = tally->contests;
-         contest < tally->contests + tally->contest_count; contest++) {
-        if (!contest->main && pairing->contest_count < MOST_WORKLOADS)
-            pairing->contests[pairing->contest_count++] = contest;
+    for (const struct comparison_group *group = results->groups;
+         group < results->groups + results->group_count; group++) {
+        if (!group->main && pairing->group_count < MOST_WORKLOADS)
+            pairing->groups[pairing->group_count++] = group;
         else
-            pairing->left_out += !contest->main;
+            pairing->left_out += !group->main;
     }
-    for (size_t i = 0; i < pairing->contest_count; i++) {
-        for (size_t j = i + 1; status == 0 && j < pairing->contest_count; j++) {
+    for (size_t i = 0; i < pairing->group_count; i++) {
+        for (size_t j = i + 1; status == 0 && j < pairing->group_count; j++) {
             struct pair *pair = &pairing->pairs[pairing->pair_count++];
-            *pair = (struct pair){.a = pairing->contests[i], .b = pairing->contests[j]};
+            *pair = (struct pair){.a = pairing->groups[i], .b = pairing->groups[j]};
             status = correlate(pair, &known);
         }
     }
@@ -96,8 +96,8 @@ static json_t *describe_pair(const struct pair *pair)
 static json_t *describe(struct pairing *pairing)
 {
     json_t *within = json_object(), *pairs = json_array();
-    for (size_t i = 0; i < pairing->contest_count; i++) {
-        const char *suite = pairing->contests[i]->first->suite;
+    for (size_t i = 0; i < pairing->group_count; i++) {
+        const char *suite = pairing->groups[i]->first->suite;
         if (!json_object_get(within, suite))
             within = json_merge(within, json_pack("{so}", suite, describe_medians(pairing, suite)));
     }
@@ -107,10 +107,10 @@ static json_t *describe(struct pairing *pairing)
                      "pairs", pairs, "workloads_left_out", (json_int_t)pairing->left_out);
 }
 
-json_t *report_similarity(const struct tally *tally)
+json_t *report_similarity(const struct result_groups *results)
 {
     struct pairing *pairing = calloc(1, sizeof *pairing);
-    json_t *part = pairing && pair_up(pairing, tally) == 0 ? describe(pairing) : NULL;
+    json_t *part = pairing && pair_up(pairing, results) == 0 ? describe(pairing) : NULL;
     free(pairing);
     return part;
 }

@@ -3,6 +3,7 @@
 #include "runner/record/record.h"
 #include "runner/study/campaign/folders.h"
 #include "runner/study/campaign/queue.h"
+#include "runner/study/campaign/sources.h"
 #include "spank/util/file.h"
 #include "spank/util/numbers.h"
 
@@ -38,15 +39,19 @@ static int list_platforms(struct campaign *campaign, struct error *error)
     campaign->platform_count = larger(1, campaign->platform_count);
     if (campaign->local)
         campaign->platforms[0].cores = campaign->local_cores;
-    if (campaign->local && json_object_size(sections))
+    if (campaign->local && json_object_size(sections) && !campaign->keys_only)
         warn_user("the cells run on this machine, so the file's platforms are not used");
     return 0;
 }
 
-int campaign_open(struct campaign *campaign, const char *path, bool offline, struct error *error)
+int campaign_open(struct campaign *campaign, bool offline, struct error *error)
 {
+    const char *path = campaign->path;
     campaign->locks[0] = campaign->locks[1] = -1;
     if (!(campaign->design = design_read(path, error)) || find_paths(campaign, path, error) < 0)
+        return -1;
+    if (!(campaign->sources = sources_open(campaign->base, campaign->folder, campaign->design,
+                                           campaign->program, error)))
         return -1;
     campaign->scope = (struct scope){.study = json_at(campaign->design, "study")};
     campaign->tuning |= scope_switch(campaign->scope, "tune", false);
@@ -73,6 +78,26 @@ int campaign_open(struct campaign *campaign, const char *path, bool offline, str
                                               : campaign_shuffle(campaign, 0, error);
 }
 
+int campaign_list_keys(json_t *design, const json_t *instance_counts, json_t *keys,
+                       struct error *error)
+{
+    int status = 0;
+    for (int local = 0; status == 0 && local < 2; local++) {
+        struct campaign campaign = {.local = local,
+                                    .tuning = instance_counts != NULL,
+                                    .design = design,
+                                    .scope.study = json_at(design, "study"),
+                                    .keys = keys,
+                                    .keys_only = true,
+                                    .instance_counts = instance_counts};
+        status = list_platforms(&campaign, error);
+        if (status == 0)
+            status = campaign_plan(&campaign, error);
+        free(campaign.platforms);
+    }
+    return status;
+}
+
 void campaign_close(struct campaign *campaign)
 {
     for (size_t i = 0; i < campaign->platform_count; i++)
@@ -82,6 +107,7 @@ void campaign_close(struct campaign *campaign)
             close(campaign->locks[i]);
     free(campaign->platforms);
     free(campaign->runs);
+    sources_close(campaign->sources);
     json_decref(campaign->keys);
     json_decref(campaign->design);
 }

@@ -5,6 +5,7 @@
 #include "runner/study/campaign/design.h"
 
 #include <limits.h>
+#include <stdint.h>
 #include <stdio.h>
 
 enum { RUN_KEY_BYTES = 17 };
@@ -36,11 +37,14 @@ struct study_run {
     char key[RUN_KEY_BYTES]; /* a digest of the above, so that editing the file loses no result */
     enum run_state state;
     double throughput; /* once it is done */
+    uint64_t identity; /* a digest of its result's, likewise */
 };
 
 struct campaign {
     /* The caller sets these. */
+    const char *path; /* of the file */
     bool local, tuning;
+    bool keep; /* whether results hold although their sources have changed */
     size_t local_cores;
     double (*flops_of)(const char *workload, bool small); /* for one sample */
 
@@ -53,20 +57,30 @@ struct campaign {
     json_t *keys; /* a set */
     size_t unfit; /* cells that are too large for their platform */
     int locks[2];
+    struct sources *sources;
+
+    /* Only while listing keys. */
+    bool keys_only;
+    const json_t *instance_counts;
 };
 
 /* Reads the file and plans the runs, in seeded random order; it writes nothing. With `offline`, a
  * Slurm that cannot be asked costs only a warning. Close the campaign even if this fails. */
-int campaign_open(struct campaign *campaign, const char *path, bool offline, struct error *error);
+int campaign_open(struct campaign *campaign, bool offline, struct error *error);
 void campaign_close(struct campaign *campaign);
 /* Adds a cell's runs, but none twice. */
 int campaign_add(struct campaign *campaign, const struct setting *setting, enum phase phase,
                  struct error *error);
 int campaign_plan(struct campaign *campaign, struct error *error);
+/* Adds to a set the key of every result that a design may ask for, on any cluster or on this
+ * machine. With a set of `instance_counts`, they are those of a tuning that tried these. */
+int campaign_list_keys(json_t *design, const json_t *instance_counts, json_t *keys,
+                       struct error *error);
 int campaign_shuffle(struct campaign *campaign, size_t first, struct error *error);
 
-/* Brings the runs' states up to date, from the queue and the results. */
-int campaign_survey(struct campaign *campaign, struct error *error);
+/* Brings the runs' states up to date, from the queue and the results. A result whose sources have
+ * changed counts as missing; with `tidy`, it is moved away. */
+int campaign_survey(struct campaign *campaign, bool tidy, struct error *error);
 /* Carries out the missing runs and waits for them, showing one line of progress at a time. */
 int campaign_drive(struct campaign *campaign, void (*show)(const char *progress),
                    struct error *error);

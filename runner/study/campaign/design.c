@@ -84,16 +84,14 @@ static char *next_item(char **rest)
     return *item ? unquoted(item) : NULL;
 }
 
-static int add_value(const struct key *key, char *value, json_t *list, struct error *error)
+static int add_value(const struct option_spec *key, char *value, json_t *list, struct error *error)
 {
     if (json_array_size(list) == MOST_ITEMS)
         return refuse(error, "more than %d items; split the study", MOST_ITEMS);
-    return key->check && key->check(key, value, error) < 0
-               ? -1
-               : json_push(list, json_text(value), error);
+    return key_check(key, value, error) < 0 ? -1 : json_push(list, json_text(value), error);
 }
 
-static int read_values(const struct key *key, char *text, json_t *list, struct error *error)
+static int read_values(const struct option_spec *key, char *text, json_t *list, struct error *error)
 {
     if (key->form == FORM_WORDS)
         return shell_split(text, list, error);
@@ -115,19 +113,20 @@ static int set_key(struct parser *parser, char *line, struct error *error)
                             : "'%.40s' is not KEY = VALUE; put # before a comment or a title",
                       line);
     *value++ = '\0';
-    const struct key *key = key_find(text_trim(with_plain_spaces(line)), parser->kind, error);
+    const struct option_spec *key =
+        key_find(text_trim(with_plain_spaces(line)), parser->kind, error);
     if (!key)
         return -1;
-    if (json_object_get(parser->section, key->name))
-        return refuse(error, "%s is set twice in this section", key->name);
+    if (json_object_get(parser->section, key->key))
+        return refuse(error, "%s is set twice in this section", key->key);
     json_t *list = json_array();
-    if (json_object_set_new(parser->section, key->name, list) < 0)
+    if (json_object_set_new(parser->section, key->key, list) < 0)
         return fail_memory(error);
     if (read_values(key, text_trim(value), list, error) < 0)
-        return fail_within(error, "%s", key->name);
+        return fail_within(error, "%s", key->key);
     if (json_array_size(list) == 0)
-        return refuse(error, "%s has no value; give one or remove the line", key->name);
-    for (size_t i = 0; text_equal(key->name, "workloads") && i < json_array_size(list); i++)
+        return refuse(error, "%s has no value; give one or remove the line", key->key);
+    for (size_t i = 0; text_equal(key->key, "workloads") && i < json_array_size(list); i++)
         if (json_object_set_new(parser->lines, item_text(list, i),
                                 json_count((long long)parser->line)) < 0)
             return fail_memory(error);

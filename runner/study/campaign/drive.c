@@ -3,16 +3,18 @@
 
 #include "runner/formats/output.h"
 #include "runner/record/command.h"
-#include "runner/record/journal.h"
+
 #include "runner/record/record.h"
 #include "runner/study/campaign/folders.h"
 #include "runner/study/campaign/queue.h"
+#include "runner/study/campaign/results.h"
 #include "runner/study/campaign/script.h"
 #include "runner/study/campaign/shell.h"
+#include "runner/study/campaign/sources.h"
 #include "spank/util/clock.h"
-#include "spank/util/draft.h"
 #include "spank/util/file.h"
 #include "spank/util/numbers.h"
+#include "spank/util/string_buffer.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -26,28 +28,6 @@
 enum { LOCK_DRIVER, LOCK_WORK, USUAL_QUEUE = 20, MOST_QUEUE = 1000 };
 
 static const double shortest_pause = 0.5, longest_pause = 30, longest_outage = 600;
-
-/* A run is done when it has left a valid measurement. */
-static int read_result(const struct campaign *campaign, struct study_run *run, struct error *error)
-{
-    char path[PATH_MAX];
-    if (script_path(path, campaign, run, false, error) < 0)
-        return -1;
-    if (!file_exists(path))
-        return 0;
-    json_t *records = json_array(), *record;
-    size_t index;
-    int status = journal_read_file(path, records, error);
-    json_array_foreach (records, index, record) {
-        if (record_has_scope(record, SCOPE_STEP) && json_is_true(json_at(record, "valid")) &&
-            json_figure_at(record, "result.throughput") > 0) {
-            run->state = RUN_DONE;
-            run->throughput = json_figure_at(record, "result.throughput");
-        }
-    }
-    json_decref(records);
-    return status;
-}
 
 /* The queue is read before the results, so a job that ends in between is not taken for lost. With
  * `all`, it also looks for the results of runs that were not in the queue. */
@@ -68,17 +48,19 @@ static int refresh(struct campaign *campaign, bool all, char *reason, size_t siz
                         running ? "running" : json_words_at(entry, "reason"));
         } else if (run->state == RUN_QUEUED || (all && run->state != RUN_DONE)) {
             run->state = run->state == RUN_QUEUED ? RUN_FAILED : run->state;
-            status = read_result(campaign, run, error);
+            status = results_read(campaign, run, error);
         }
     }
     json_decref(queued);
     return status;
 }
 
-int campaign_survey(struct campaign *campaign, struct error *error)
+int campaign_survey(struct campaign *campaign, bool tidy, struct error *error)
 {
     char reason[8];
-    return refresh(campaign, true, reason, sizeof reason, error);
+    if (refresh(campaign, true, reason, sizeof reason, error) < 0)
+        return -1;
+    return results_check(campaign, tidy, error);
 }
 
 /* Children inherit the second lock, so that a submission or a local run that outlives a killed
@@ -107,7 +89,8 @@ static int take_lock(struct campaign *campaign, int which, struct error *error)
 
 static int prepare(struct campaign *campaign, struct error *error)
 {
-    static const char *const folders[] = {STUDY_RESULTS, STUDY_LOGS, STUDY_ARRAYS, STUDY_SEARCH};
+    static const char *const folders[] = {STUDY_RESULTS, STUDY_LOGS, STUDY_ARRAYS, STUDY_SOURCES,
+                                          STUDY_SEARCH};
     char path[PATH_MAX];
     if (campaign->locks[LOCK_WORK] >= 0)
         return 0;
@@ -126,14 +109,14 @@ static int prepare(struct campaign *campaign, struct error *error)
 static int run_here(struct campaign *campaign, struct study_run *run, struct error *error)
 {
     const double week = 7 * 86400;
-    struct draft draft;
-    if (!draft_open(&draft))
+    struct string_buffer buffer;
+    if (!string_buffer_open(&buffer))
         return fail_memory(error);
-    fputs("cd", draft.stream);
-    shell_write_word(draft.stream, campaign->base);
-    fputs(" && exec", draft.stream);
-    int status = script_write_line(draft.stream, campaign, run, error);
-    char *line = draft_close(&draft, status == 0);
+    fputs("cd", buffer.stream);
+    shell_write_word(buffer.stream, campaign->base);
+    fputs(" && exec", buffer.stream);
+    int status = script_write_line(buffer.stream, campaign, run, error);
+    char *line = string_buffer_close(&buffer, status == 0);
     if (!line)
         return status < 0 ? -1 : fail_memory(error);
     free(command_run(WORDS("sh", "-c", line), week, error)); /* its result tells how it went */
@@ -175,6 +158,10 @@ static int start_more(struct campaign *campaign, struct error *error)
     for (size_t i = 0; i < campaign->run_count && queued <= most / 2 && queued + count < most; i++)
         if (campaign->runs[i].state == RUN_MISSING)
             chosen[count++] = &campaign->runs[i];
+    sources_forget(campaign->sources);
+    for (size_t i = 0; i < count; i++)
+        if (sources_note(campaign->sources, chosen[i], campaign->local, NULL, error) < 0)
+            return -1;
     if (count && campaign->local)
         return run_here(campaign, chosen[0], error);
     while (count)
@@ -195,7 +182,7 @@ int campaign_drive(struct campaign *campaign, void (*show)(const char *progress)
                    struct error *error)
 {
     char reason[96] = "", line[256];
-    if (prepare(campaign, error) < 0 || campaign_survey(campaign, error) < 0)
+    if (prepare(campaign, error) < 0 || campaign_survey(campaign, true, error) < 0)
         return -1;
     double changed = clock_steady(), answered = changed;
     for (size_t left, before = 0;
@@ -222,7 +209,9 @@ int campaign_drive(struct campaign *campaign, void (*show)(const char *progress)
             return fail_within(error, "the jobs go on, so run the study again to resume");
     }
     /* A shared file system may show a result late. */
-    return campaign_survey(campaign, error);
+    if (refresh(campaign, true, reason, sizeof reason, error) < 0)
+        return -1;
+    return sources_save(campaign->sources, error);
 }
 
 int campaign_cancel(struct campaign *campaign, struct error *error)

@@ -10,13 +10,25 @@
 #define STUDY_RESULTS "results" /* each run's records */
 #define STUDY_SEARCH "search"   /* those of a tuning's search, which reports leave out */
 #define STUDY_LOGS "logs"
-#define STUDY_ARRAYS "arrays" /* each job array's script, and the runs in it */
+#define STUDY_SOURCES "sources" /* digests of the files that each run depends on */
+#define STUDY_STALE "stale"     /* results that were replaced because those files changed */
+#define STUDY_ARRAYS "arrays"   /* each job array's script, and the runs in it */
 
 /* Fills a buffer of PATH_MAX bytes; false if the name is too long. */
 static inline bool study_folder_of(char *folder, const char *file)
 {
     size_t length = strlen(file) - (text_ends_with(file, ".ini") ? strlen(".ini") : 0);
     return text_format(folder, PATH_MAX, "%.*s.study", (int)length, file);
+}
+
+/* The reverse; false for a folder that is not named so. */
+static inline bool study_file_of(char *file, const char *folder)
+{
+    size_t length = strlen(folder), ending = strlen(".study");
+    while (length > 0 && folder[length - 1] == '/')
+        length--;
+    return length > ending && strncmp(folder + length - ending, ".study", ending) == 0 &&
+           text_format(file, PATH_MAX, "%.*s.ini", (int)(length - ending), folder);
 }
 
 #endif

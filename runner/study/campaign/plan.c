@@ -1,6 +1,7 @@
 /* From a design to its runs. */
 #include "runner/study/campaign/campaign.h"
 
+#include "runner/measure/scenarios/scenario.h"
 #include "runner/study/campaign/script.h"
 #include "spank/util/list.h"
 #include "spank/util/numbers.h"
@@ -40,6 +41,9 @@ static int add_run(struct campaign *campaign, struct study_run run, struct error
         return -1;
     if (json_object_get(campaign->keys, run.key))
         return 0;
+    if (campaign->keys_only)
+        return json_object_set_new(campaign->keys, run.key, json_true()) < 0 ? fail_memory(error)
+                                                                             : 0;
     if (campaign->run_count == MOST_RUNS)
         return refuse(error,
                       "more than %d jobs; use [sweep NAME] sections rather than one large product",
@@ -93,12 +97,13 @@ static bool settle_engine(struct setting *setting)
     if (json_at(setting->scope.workload, "command")) {
         setting->command = setting->engine = "wrap";
         setting->instances = setting->batch = 1;
-    } else if (has_model && !(built_in && scope_list(setting->scope, "engines"))) {
+    } else if (has_model && !script_runs_model(setting) &&
+               !(built_in && scope_list(setting->scope, "engines"))) {
         setting->engine = "onnxruntime";
     }
-    if (!text_equal(scope_text(setting->scope, "scenario", "offline"), "offline"))
+    if (!script_scenario(setting)->has_batches)
         setting->batch = 1;
-    return has_model || !text_equal(setting->engine, "onnxruntime");
+    return has_model || !script_runs_model(setting);
 }
 
 /* A search fills the node with 1, 2, 4 and so on instances, unless the file lists others. */
@@ -112,12 +117,20 @@ static json_t *usual_values(const struct campaign *campaign, const struct settin
     for (size_t count = 2;
          campaign->tuning && axis == INSTANCES && count / 2 < setting->platform->cores; count *= 2)
         values = json_grow(values, json_format("%zu", smaller(count, setting->platform->cores)));
+    const char *count;
+    json_t *unused;
+    json_object_foreach (axis == INSTANCES ? (json_t *)campaign->instance_counts : NULL, count,
+                         unused)
+        values = json_grow(values, json_text(count));
     return values;
 }
 
 static int add_product(struct campaign *campaign, struct setting base, json_t *const *values,
                        struct error *error)
 {
+    /* Of a tuning, only the finalists' fresh runs are results. */
+    enum phase tuned = campaign->keys_only ? PHASE_CONFIRM : PHASE_SEARCH;
+    enum phase phase = campaign->tuning ? tuned : PHASE_STUDY;
     double cells = 1;
     for (size_t axis = 0; axis < AXES; axis++)
         cells *= (double)json_array_size(values[axis]);
@@ -138,9 +151,7 @@ static int add_product(struct campaign *campaign, struct setting base, json_t *c
                                   strtoul(chosen[INSTANCES], NULL, 10),
                                   strtoul(chosen[NODES], NULL, 10),
                                   strtoul(chosen[BATCH], NULL, 10)};
-        if (settle_engine(&setting) &&
-            campaign_add(campaign, &setting, campaign->tuning ? PHASE_SEARCH : PHASE_STUDY, error) <
-                0)
+        if (settle_engine(&setting) && campaign_add(campaign, &setting, phase, error) < 0)
             return -1;
     }
     return 0;
@@ -211,7 +222,7 @@ int campaign_plan(struct campaign *campaign, struct error *error)
     for (size_t i = 0; i < campaign->platform_count; i++)
         if (add_platform(campaign, &campaign->platforms[i], error) < 0)
             return -1;
-    if (campaign->run_count)
+    if (campaign->run_count || campaign->keys_only)
         return 0;
     return refuse(
         error, campaign->unfit

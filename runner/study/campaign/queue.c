@@ -6,9 +6,9 @@
 #include "runner/study/campaign/folders.h"
 #include "runner/study/campaign/script.h"
 #include "runner/study/campaign/shell.h"
-#include "spank/util/draft.h"
 #include "spank/util/file.h"
 #include "spank/util/numbers.h"
+#include "spank/util/string_buffer.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -165,9 +165,10 @@ static int write_script(FILE *stream, const struct campaign *campaign,
 static int write_down(char *path, const struct campaign *campaign, const char *name,
                       struct study_run *const *runs, size_t count, struct error *error)
 {
-    struct draft draft;
-    int status = draft_open(&draft) ? write_script(draft.stream, campaign, runs, count, error) : 0;
-    char *script = draft_close(&draft, true), *keys = calloc(count + 1, RUN_KEY_BYTES);
+    struct string_buffer buffer;
+    int status =
+        string_buffer_open(&buffer) ? write_script(buffer.stream, campaign, runs, count, error) : 0;
+    char *script = string_buffer_close(&buffer, true), *keys = calloc(count + 1, RUN_KEY_BYTES);
     if (!script || !keys)
         status = fail_memory(error);
     for (size_t i = 0; status == 0 && i < count; i++)

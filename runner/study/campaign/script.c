@@ -1,9 +1,11 @@
 #include "runner/study/campaign/script.h"
 
+#include "runner/measure/scenarios/scenario.h"
+#include "runner/options/options.h"
 #include "runner/study/campaign/folders.h"
 #include "runner/study/campaign/shell.h"
-#include "spank/util/draft.h"
 #include "spank/util/numbers.h"
+#include "spank/util/string_buffer.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -21,63 +23,105 @@ static json_t *with_words(json_t *words, const json_t *more)
     return words;
 }
 
-static json_t *with_timing(json_t *words, struct scope scope)
+const struct scenario *script_scenario(const struct setting *setting)
 {
-    words = with_option(words, "duration", scope_text(scope, "duration", NULL));
-    return with_option(words, "repeats", scope_text(scope, "repeats", NULL));
+    struct error ignored; /* the value was checked when the file was read */
+    return scenario_find(
+        scope_text(setting->scope, "scenario", option_specs[OPTION_scenario].usual), &ignored);
 }
 
-static json_t *with_workload(json_t *words, const struct setting *setting)
+bool script_runs_model(const struct setting *setting)
 {
-    struct scope scope = setting->scope;
-    if (text_equal(setting->engine, "onnxruntime"))
-        words = with_option(with_option(words, "model", scope_text(scope, "model", NULL)), "name",
-                            setting->workload);
-    else
-        words = with_option(with_option(words, "workload", setting->workload), "size",
-                            scope_text(scope, "size", NULL));
-    words = with_option(words, "kernels",
-                        text_equal(setting->engine, "openblas") ? setting->engine : NULL);
-    words = with_option(words, "scenario", scope_text(scope, "scenario", NULL));
-    words = with_option(words, "latency-bound", scope_text(scope, "latency_bound", NULL));
-    if (setting->instances > 1)
-        words = json_grow(words, json_format("--instances=%zu", setting->instances));
-    if (setting->batch > 1)
-        words = json_grow(words, json_format("--batch=%zu", setting->batch));
-    return with_timing(words, scope);
+    for (size_t row = 0; engine_at(row); row++)
+        if (text_equal(setting->engine, engine_at(row)->name))
+            return !engine_at(row)->runs_workloads;
+    return false;
 }
 
-static json_t *with_partners(json_t *words, struct scope scope)
+struct value {
+    char text[4096];
+};
+
+static const char *count_above_one(size_t count, struct value *buffer)
 {
-    const json_t *names = scope_list(scope, "corun");
-    char list[4096] = "";
-    for (size_t i = 0; i < json_array_size(names); i++)
-        text_append(list, sizeof list, "%s%s", i ? "," : "", item_text(names, i));
-    return with_timing(
-        with_option(with_option(words, "workload", list), "size", scope_text(scope, "size", NULL)),
-        scope);
+    text_format(buffer->text, sizeof buffer->text, "%zu", count);
+    return count > 1 ? buffer->text : NULL;
+}
+
+static const char *joined(const json_t *list, struct value *buffer)
+{
+    buffer->text[0] = '\0';
+    for (size_t i = 0; i < json_array_size(list); i++)
+        text_append(buffer->text, sizeof buffer->text, "%s%s", i ? "," : "", item_text(list, i));
+    return buffer->text;
+}
+
+/* What a run passes for a flag, or NULL. A key with one value is passed as it is. */
+static const char *value_of(const struct setting *setting, enum option_id id, struct value *buffer)
+{
+    const struct option_spec *option = &option_specs[id];
+    bool model = script_runs_model(setting);
+    bool openblas = text_equal(setting->engine, "openblas");
+    bool implied = openblas || text_equal(setting->engine, model ? "onnxruntime" : ENGINE_NATIVE);
+    switch (id) {
+    case OPTION_workloads:
+        return model ? NULL : setting->workload;
+    case OPTION_pairs:
+        return joined(scope_list(setting->scope, option->key), buffer);
+    case OPTION_model:
+        return model ? scope_text(setting->scope, option->key, NULL) : NULL;
+    case OPTION_model_name:
+        return model ? setting->workload : NULL;
+    case OPTION_size:
+        return model ? NULL : scope_text(setting->scope, option->key, NULL);
+    case OPTION_engine:
+        return implied ? NULL : setting->engine;
+    case OPTION_kernels:
+        return openblas ? setting->engine : NULL;
+    case OPTION_instances:
+        return count_above_one(setting->instances, buffer);
+    case OPTION_batch:
+        return count_above_one(setting->batch, buffer);
+    default:
+        return option->key && option->form == FORM_ONE
+                   ? scope_text(setting->scope, option->key, NULL)
+                   : NULL;
+    }
+}
+
+static json_t *with_flags(json_t *words, const struct setting *setting, enum command command)
+{
+    struct value buffer;
+    for (enum option_id id = 0; id < OPTION_COUNT; id++)
+        if (option_is_in(&option_specs[id], command))
+            words = with_option(words, option_specs[id].flag, value_of(setting, id, &buffer));
+    return words;
+}
+
+static json_t *with_program(json_t *words, const struct setting *setting)
+{
+    words = with_option(words, "name", setting->workload);
+    words = with_option(words, "metric", scope_text(setting->scope, "metric", NULL));
+    words = json_grow(words, json_text("--"));
+    words = json_grow(words, json_text("sh"));
+    words = json_grow(words, json_text("-c"));
+    return json_grow(words, json_text(scope_text(setting->scope, "command", "")));
 }
 
 json_t *script_arguments(const struct setting *setting)
 {
     struct scope scope = setting->scope;
-    json_t *words =
-        with_option(json_pack("[s]", setting->command), "platform", setting->platform->name);
+    json_t *words = json_pack("[s]", setting->command);
+    words = with_option(words, "platform", setting->platform->name);
     words = with_option(words, "tag", scope_text(scope, "tag", NULL));
     if (text_equal(setting->command, "corun"))
-        return with_partners(words, scope);
+        return with_flags(words, setting, COMMAND_CORUN);
     if (text_equal(setting->command, "run"))
-        words = with_workload(words, setting);
+        words = with_flags(words, setting, COMMAND_RUN);
     /* A built-in workload's own options are of no use to its model, and the other way round. */
-    if (!json_at(scope.workload, "model") || text_equal(setting->engine, "onnxruntime"))
+    if (!json_at(scope.workload, "model") || script_runs_model(setting))
         words = with_words(words, scope_list(scope, "options"));
-    if (!text_equal(setting->command, "wrap"))
-        return words;
-    words = with_option(with_option(words, "name", setting->workload), "metric",
-                        scope_text(scope, "metric", NULL));
-    words =
-        json_grow(json_grow(json_grow(words, json_text("--")), json_text("sh")), json_text("-c"));
-    return json_grow(words, json_text(scope_text(scope, "command", "")));
+    return text_equal(setting->command, "wrap") ? with_program(words, setting) : words;
 }
 
 json_t *script_placement(const struct setting *setting, const char *prefix)
@@ -101,14 +145,14 @@ static json_t *with_hosts(json_t *words, const struct study_run *run)
     const json_t *hosts = setting->platform->hosts;
     const char *listed =
         scope_text((struct scope){.study = setting->platform->section}, "nodelist", NULL);
-    struct draft draft;
+    struct string_buffer buffer;
     if (!hosts || (!listed && scope_number(setting->scope, "across_nodes", 1) == 1))
         return with_option(words, "nodelist", listed);
-    bool open = draft_open(&draft);
+    bool open = string_buffer_open(&buffer);
     for (size_t i = 0; open && i < setting->nodes; i++)
-        fprintf(draft.stream, "%s%s",
+        fprintf(buffer.stream, "%s%s",
                 i ? "," : "--nodelist=", item_text(hosts, run->host * setting->nodes + i));
-    return json_grow(words, json_take_text(draft_close(&draft, true)));
+    return json_grow(words, json_take_text(string_buffer_close(&buffer, true)));
 }
 
 static bool sets_memory(const json_t *words)
@@ -211,10 +255,10 @@ json_t *script_recipe(const struct campaign *campaign, const struct study_run *r
     const struct platform *platform = run->setting.platform;
     json_t *allocation = script_allocation(campaign, run),
            *placement = script_placement(&run->setting, "--dlbench-");
-    struct draft draft;
-    bool whole = draft_open(&draft) && allocation && placement;
+    struct string_buffer buffer;
+    bool whole = string_buffer_open(&buffer) && allocation && placement;
     if (whole) {
-        FILE *stream = draft.stream;
+        FILE *stream = buffer.stream;
         fputs("srun", stream);
         shell_write_words(stream, allocation);
         if (scope_switch(campaign->scope, "exclusive", true))
@@ -225,15 +269,32 @@ json_t *script_recipe(const struct campaign *campaign, const struct study_run *r
     }
     json_decref(allocation);
     json_decref(placement);
-    return json_take_text(draft_close(&draft, whole));
+    return json_take_text(string_buffer_close(&buffer, whole));
+}
+
+/* As the run's flags will set it. */
+static struct timing timing_of(const struct setting *setting)
+{
+    static const enum option_id ids[] = {OPTION_scenario, OPTION_duration, OPTION_repeats,
+                                         OPTION_max_duration};
+    struct options options = {0};
+    struct error ignored; /* the values were checked when the file was read */
+    for (size_t i = 0; i < COUNT_OF(ids); i++) {
+        const struct option_spec *option = &option_specs[ids[i]];
+        const char *value = scope_text(setting->scope, option->key, option->usual);
+        if (value)
+            (void)option_take(option, &options, value, &ignored);
+    }
+    options.run.timing.instances = setting->instances;
+    return options.run.timing;
 }
 
 double script_seconds(const struct campaign *campaign, const struct setting *setting)
 {
     const double start = 5, core_flops = 60e9, usual_cores = 16, probe = 30, sharings = 4;
     struct scope scope = setting->scope;
-    double duration = scope_number(scope, "duration", 2),
-           repeats = scope_number(scope, "repeats", 5);
+    struct timing timing = timing_of(setting);
+    double duration = timing.duration, repeats = (double)timing.repeats;
     double partners = (double)json_array_size(scope_list(scope, "corun"));
     if (text_equal(setting->command, "probe"))
         return start + probe;
@@ -247,6 +308,9 @@ double script_seconds(const struct campaign *campaign, const struct setting *set
     double query =
         campaign->flops_of(setting->workload, text_equal(scope_text(scope, "size", ""), "small")) *
         (double)setting->batch / core_flops / pow(threads, 0.8);
-    double probes = text_equal(scope_text(scope, "scenario", ""), "server") ? 7 : 1;
-    return start + (2 + probes * repeats) * fmax(duration, query);
+    /* Of a model that is not built in, the time of a query is not known, so it may be long. */
+    if (query == 0)
+        query = duration;
+    return start + 2 * fmax(duration, query) +
+           repeats * script_scenario(setting)->repeat_seconds(&timing, query);
 }

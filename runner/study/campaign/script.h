@@ -4,6 +4,10 @@
 
 #include "runner/study/campaign/campaign.h"
 
+const struct scenario *script_scenario(const struct setting *setting);
+/* Whether the setting's engine is one for model files, rather than for built-in workloads. */
+bool script_runs_model(const struct setting *setting);
+
 /* dlbench's command, and the arguments that say what to measure. */
 json_t *script_arguments(const struct setting *setting);
 /* The placement's options, each after `prefix`. */

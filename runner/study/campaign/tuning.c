@@ -21,13 +21,20 @@ static bool is_same_cell(const struct setting *a, const struct setting *b)
            a->batch == b->batch;
 }
 
+/* A run that measured something else, such as another version of the engine, is no rival. */
+static bool is_rival_in_search(const struct study_run *run, const struct study_run *other)
+{
+    return other->phase == PHASE_SEARCH && other->state == RUN_DONE &&
+           other->identity == run->identity && are_rivals(&run->setting, &other->setting);
+}
+
 /* How many rivals were faster in the search. */
 static size_t place_of(const struct campaign *campaign, const struct study_run *run)
 {
     size_t place = 0;
     for (const struct study_run *other = campaign->runs;
          other < campaign->runs + campaign->run_count; other++)
-        place += other->phase == PHASE_SEARCH && are_rivals(&run->setting, &other->setting) &&
+        place += is_rival_in_search(run, other) &&
                  (other->throughput > run->throughput ||
                   (other->throughput == run->throughput && other < run));
     return place;
@@ -102,9 +109,7 @@ static json_t *describe_winner(const struct campaign *campaign, const struct stu
     struct finalist finalists[2] = {{0}};
     for (const struct study_run *run = campaign->runs; run < campaign->runs + campaign->run_count;
          run++) {
-        size_t place = run->phase == PHASE_SEARCH && are_rivals(&run->setting, &fastest->setting)
-                           ? place_of(campaign, run)
-                           : 2;
+        size_t place = is_rival_in_search(fastest, run) ? place_of(campaign, run) : 2;
         if (place < 2 && confirm(campaign, &run->setting, &finalists[place]) < 0)
             return NULL;
     }
@@ -129,9 +134,10 @@ json_t *tuning_winners(const struct campaign *campaign)
     json_t *winners = json_array();
     for (const struct study_run *run = campaign->runs; run < campaign->runs + campaign->run_count;
          run++) {
-        json_t *winner = run->phase == PHASE_SEARCH && place_of(campaign, run) == 0
-                             ? describe_winner(campaign, run)
-                             : json_null();
+        json_t *winner =
+            run->phase == PHASE_SEARCH && run->state == RUN_DONE && place_of(campaign, run) == 0
+                ? describe_winner(campaign, run)
+                : json_null();
         winners = json_is_null(winner) ? winners : json_grow(winners, winner);
     }
     return winners;

@@ -5,72 +5,91 @@
 #ifndef DLBENCH_EVIDENCE_H
 #define DLBENCH_EVIDENCE_H
 
-#include "runner/formats/json.h"
+#include "runner/options/options.h"
+#include "runner/record/identity.h"
 
-/* What must agree for results to be ranked together. */
-enum term {
-    TERM_SIZE,
-    TERM_WEIGHTS,
-    TERM_PRECISION,
-    TERM_SCENARIO,
-    TERM_ENGINE,
-    TERM_VERSION,
-    TERM_UNIT,
-    TERM_COUNT
-};
-extern const char *const term_names[TERM_COUNT];
-
-/* How a platform was used. */
-enum manner { MANNER_POLICY, MANNER_NUMA, MANNER_SMT, MANNER_KERNELS, MANNER_COUNT };
-enum extent { EXTENT_THREADS, EXTENT_INSTANCES, EXTENT_NODES, EXTENT_BATCH, EXTENT_COUNT };
+#define SOURCE_TABLE "table"
 
 struct observation {
-    const char *workload, *suite, *terms[TERM_COUNT];
-    const char *platform, *manners[MANNER_COUNT];
-    double extents[EXTENT_COUNT]; /* threads for each instance, and instances on each node */
+    const char *terms[TERM_COUNT]; /* of its identity, without those that are ignored */
+    double extents[EXTENT_COUNT];
+    const char *workload, *suite;
+    const char *platform; /* its name, and the hardware if that name covers several kinds */
     const char *node, *job, *tag;
     double cores, watts;
     double flops, bytes; /* for one sample */
     size_t first_rate, rate_count;
-    const char *comment_key; /* of one that is only a comment's entry */
+    const char *comment_key;    /* of one that is only a comment's entry */
+    struct measurement *record; /* kept whole for a specimen, a probe or a corun; or NULL */
 };
 
-enum naming { NAMING_PARTITION, NAMING_CPU, NAMING_NODE, NAMING_TAG, NAMING_COUNT };
+/* A whole record, under the report's name for its platform. */
+struct exhibit {
+    const char *platform;
+    struct measurement *record;
+};
+
+struct exhibits {
+    struct exhibit *items;
+    size_t count;
+};
 
 struct evidence {
     enum naming naming; /* of platforms */
-    unsigned ignored;   /* a bit for each term that need not agree */
+    uint64_t ignored;   /* a bit for each term that need not agree */
     struct observation *observations;
     double *rates;
     size_t count, rate_count;
     json_t *texts, *seen; /* sets */
+    json_t *wordings;     /* from the digest of a command or a metric to its text */
     json_t *left_out;     /* a list of measurements, with reasons */
-    json_t *specimens;    /* a whole record for each platform and placement, by a key */
-    json_t *machines;     /* whole records of probe and corun */
-    json_t *notes;        /* a set of sentences */
+    size_t out_of_date;   /* of those */
+    size_t specimen_count;
+    json_t *notes; /* a set of sentences */
+
+    /* Once it is settled. */
+    struct exhibits specimens; /* one for each platform and placement */
+    struct exhibits machines;  /* probes and coruns */
+    json_t *mixed_platforms;   /* a set of the names that cover several kinds of node */
 };
 
 /* Release the evidence even if this fails. */
-int evidence_open(struct evidence *evidence, struct error *error);
+int evidence_open(struct evidence *evidence, enum naming naming, uint64_t ignored,
+                  struct error *error);
 void evidence_release(struct evidence *evidence);
 
-/* A rate belongs to the observation that is added next. Its texts are copied, and may be NULL. */
-int evidence_add_rate(struct evidence *evidence, double rate, struct error *error);
-int evidence_add(struct evidence *evidence, struct observation observation, struct error *error);
-int evidence_leave_out(struct evidence *evidence, const struct observation *observation,
-                       const char *source, const char *reason, struct error *error);
-int evidence_note(struct evidence *evidence, const char *note, struct error *error);
-
-/* Adds one line of a journal; a line that is no record costs a warning. `source` names it. */
-int evidence_add_line(struct evidence *evidence, const char *line, size_t length,
-                      const char *source, size_t number, struct error *error);
-/* Adds a CSV table. Gives 1, and adds nothing, for a text without the table's header. */
-int evidence_add_table(struct evidence *evidence, const char *text, const char *source,
-                       struct error *error);
 /* Adds a journal's file or folder, a study's file or folder, saved sacct output, a table, "-" for
  * standard input, or a job id. */
 int evidence_add_source(struct evidence *evidence, const char *source, struct error *error);
-/* After the last source: drops comments' entries whose records are here too. */
+/* After the last source: drops comments' entries whose records are here too, fills in what older
+ * records did not state, and names the platforms. */
 int evidence_settle(struct evidence *evidence, struct error *error);
+/* A term as a reader should see it: a command's words rather than their digest. */
+const char *evidence_wording(const struct evidence *evidence, const struct observation *observation,
+                             enum term term);
+
+/* The rest is for the readers of each kind of source. */
+
+/* Gives 1, and adds nothing, for a text without the table's header. */
+int evidence_add_table(struct evidence *evidence, const char *text, const char *source,
+                       struct error *error);
+/* Adds the results that still hold for a study file. With `check_sources`, a result is also out of
+ * date if a file that it depends on has changed. */
+int evidence_add_study(struct evidence *evidence, const char *file, const char *folder,
+                       bool check_sources, struct error *error);
+/* Takes over a measurement, from that line of the source. Only step records count, and each once.
+ */
+int evidence_add_measurement(struct evidence *evidence, struct measurement *measurement,
+                             const char *source, size_t line, struct error *error);
+int evidence_leave_out(struct evidence *evidence, const struct measurement *measurement,
+                       const char *source, size_t line, const char *reason, struct error *error);
+
+/* A rate belongs to the observation that is added next. Its texts are copied, and may be NULL; its
+ * record is taken over. */
+int evidence_add_rate(struct evidence *evidence, double rate, struct error *error);
+int evidence_add(struct evidence *evidence, struct observation observation, struct error *error);
+int evidence_note(struct evidence *evidence, const char *note, struct error *error);
+/* Replaces a text, or NULL, by the evidence's own copy. False without memory. */
+bool evidence_keep(struct evidence *evidence, const char **text);
 
 #endif

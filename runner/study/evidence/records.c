@@ -1,198 +1,54 @@
-/* From a record's text to an observation. */
+/* From a measurement to an observation. */
 #include "runner/study/evidence/evidence.h"
 
-#include "runner/formats/skim.h"
-#include "runner/record/record.h"
+#include "runner/record/unit.h"
 #include "spank/util/text.h"
 
 #include <math.h>
 #include <string.h>
-#include <xxhash.h>
 
-enum { TEXT_BYTES = 256, MOST_SPECIMENS = 400 };
+enum { KEY_BYTES = 3 * TERM_BYTES, MOST_SPECIMENS = 400, LONGEST_WORDING = 60 };
 
-/* clang-format off */
-#define FIELDS(X) \
-    X(ID, "id") X(SCOPE, "scope") X(TAG, "tag") X(WORKLOAD, "workload.name") X(SUITE, "workload.suite") \
-    X(SIZE, "workload.size") X(PRECISION, "workload.precision") X(WEIGHTS, "workload.weights.source") \
-    X(DIGEST, "workload.weights.digest") X(ENGINE, "workload.engine.name") \
-    X(VERSION, "workload.engine.version") X(KERNELS, "workload.engine.kernels") X(UNIT, "result.unit") \
-    X(PARTITION, "allocation.partition") X(NODES, "allocation.nodes") X(NAME, "platform.name") \
-    X(CPU, "platform.cpu_name") X(HOST, "platform.host") X(POLICY, "placement.requested.policy") \
-    X(SMT, "placement.requested.smt") X(NUMA, "placement.planned.memory_policy") \
-    X(NUMA_ASKED, "placement.requested.numa") X(SCENARIO, "measurement.scenario") X(SOURCE, "source") \
-    X(ORIGIN, "imported.path") \
-    X(SCHEMA, "schema") X(VALID, "valid") X(REASONS, "invalid_reasons") X(SIZES, "workload.sizes") \
-    X(BATCH, "workload.batch") X(FLOPS, "workload.flops_per_sample.executed") \
-    X(BYTES, "workload.bytes_per_sample") X(THROUGHPUT, "result.throughput") X(JOB, "allocation.job_id") \
-    X(SUBMITTED, "allocation.submit_time") X(NODE_COUNT, "allocation.node_count") X(TASKS, "allocation.tasks") \
-    X(THREADS, "placement.planned.threads") X(CORES, "placement.observed.cores") \
-    X(INSTANCES, "measurement.instances") X(BOUND, "measurement.latency_bound_ms") \
-    X(REPEATS, "measurement.repeats") X(START, "measurement.window.start") X(END, "measurement.window.end") \
-    X(JOULES, "measurement.disturbances.node_joules") X(PROBE, "probe") X(CORUN, "corun")
-#define AS_NAME(name, path) name,
-#define AS_PATH(name, path) path,
-/* clang-format on */
-
-/* Those before SCHEMA are texts. */
-enum field { FIELDS(AS_NAME) FIELD_COUNT };
-static const char *const paths[FIELD_COUNT] = {FIELDS(AS_PATH)};
-
-struct skimmed {
-    struct slice whole, values[FIELD_COUNT];
-    char texts[SCHEMA][TEXT_BYTES];
-    char job[TEXT_BYTES], job_key[3 * TEXT_BYTES];
-};
-
-static double positive(const struct skimmed *record, enum field field)
+static bool is_stated(const char *text)
 {
-    return fmax(0, skim_figure(record->values[field]));
+    return text && *text;
 }
 
 static const char *either(const char *first, const char *second)
 {
-    return *first ? first : second;
+    return is_stated(first) ? first : second;
 }
 
-static const char *name_platform(enum naming naming, const struct skimmed *record)
+static const char *name_platform(enum naming naming, const struct measurement *measurement)
 {
-    const char *node = either(record->texts[NODES], record->texts[HOST]);
-    const char *usual = either(record->texts[NAME],
-                               either(record->texts[PARTITION], either(record->texts[CPU], node)));
-    const char *const names[NAMING_COUNT] = {usual, record->texts[CPU], node,
-                                             either(record->texts[TAG], "untagged")};
+    const char *node = either(measurement->nodes, measurement->host);
+    const char *usual = either(measurement->platform_name,
+                               either(measurement->partition, either(measurement->cpu_name, node)));
+    const char *const names[NAMING_COUNT] = {usual, measurement->cpu_name, node,
+                                             either(measurement->tag, "untagged")};
+    if (text_equal(measurement->source, SOURCE_TABLE))
+        return usual;
     /* Logs from unnamed machines are not repeats of each other. */
-    return either(names[naming], either(usual, either(record->texts[ORIGIN], "unknown")));
+    return either(names[naming], either(usual, either(measurement->imported_path, "unknown")));
 }
 
-static void set_terms(struct skimmed *record, struct observation *observation)
+/* A job has a number, and a task of an array a name like 18_3 too. sacct may give either. */
+struct job_names {
+    char number[48], in_array[64]; /* such as "job 19"; empty if not known */
+};
+
+static struct job_names name_job(const struct measurement *measurement)
 {
-    char(*texts)[TEXT_BYTES] = record->texts;
-    struct slice sizes = record->values[SIZES];
-    if (text_equal(texts[SIZE], "custom") && sizes.start)
-        text_append(texts[SIZE], TEXT_BYTES, " %04x",
-                    (unsigned)XXH3_64bits(sizes.start, (size_t)(sizes.end - sizes.start)) & 0xffff);
-    if (positive(record, BOUND) > 0)
-        text_append(texts[SCENARIO], TEXT_BYTES, " within %g ms", positive(record, BOUND));
-    texts[DIGEST][6] = '\0'; /* as much as a comment has */
-    const char *const terms[TERM_COUNT] = {
-        texts[SIZE],
-        text_equal(texts[WEIGHTS], "seeded") ? texts[WEIGHTS] : texts[DIGEST],
-        texts[PRECISION],
-        texts[SCENARIO],
-        text_equal(texts[KERNELS], "openblas") ? texts[KERNELS] : texts[ENGINE],
-        texts[VERSION],
-        texts[UNIT]};
-    memcpy(observation->terms, terms, sizeof terms);
+    struct job_names names = {"", ""};
+    if (measurement->job_id > 0)
+        text_format(names.number, sizeof names.number, "job %.0f", measurement->job_id);
+    if (measurement->array_job_id > 0 && measurement->array_index >= 0)
+        text_format(names.in_array, sizeof names.in_array, "job %.0f_%.0f",
+                    measurement->array_job_id, measurement->array_index);
+    return names;
 }
 
-static struct observation observe(const struct evidence *evidence, struct skimmed *record)
-{
-    char(*texts)[TEXT_BYTES] = record->texts;
-    double nodes = fmax(1, positive(record, NODE_COUNT)),
-           instances = fmax(1, positive(record, INSTANCES));
-    double threads = floor(positive(record, THREADS) / instances);
-    double watts = positive(record, JOULES) / (positive(record, END) - positive(record, START));
-    bool in_job = positive(record, JOB) > 0;
-    text_format(record->job, sizeof record->job, "job %.0f", positive(record, JOB));
-    text_format(record->job_key, sizeof record->job_key, "%s %s %s", record->job, texts[PARTITION],
-                texts[WORKLOAD]);
-    if (positive(record, SUBMITTED) > 0)
-        text_append(record->job, sizeof record->job, " @%.0f", positive(record, SUBMITTED));
-    struct observation observation = {
-        .workload = either(texts[WORKLOAD], "unnamed"),
-        .suite = texts[SUITE],
-        .platform = name_platform(evidence->naming, record),
-        .manners = {texts[POLICY], strchr(texts[NUMA_ASKED], ':') ? texts[NUMA_ASKED] : texts[NUMA],
-                    texts[SMT], texts[KERNELS]},
-        .extents = {threads, threads > 0 ? instances * fmax(1, positive(record, TASKS) / nodes) : 0,
-                    nodes, positive(record, BATCH)},
-        .node = either(texts[NODES], texts[HOST]),
-        .job = in_job ? record->job : texts[ID],
-        .tag = texts[TAG],
-        .cores = positive(record, CORES),
-        .watts = isfinite(watts) && watts > 0 ? watts : 0,
-        .flops = positive(record, FLOPS),
-        .bytes = positive(record, BYTES),
-        .comment_key = text_equal(texts[SOURCE], "comment") ? record->job_key : NULL,
-    };
-    set_terms(record, &observation);
-    return observation;
-}
-
-/* The bounds keep squares and reciprocals finite. */
-static bool is_rate(double rate)
-{
-    return rate > 1e-30 && rate < 1e30;
-}
-
-static int add_rates(struct evidence *evidence, const struct skimmed *record, struct error *error)
-{
-    size_t before = evidence->rate_count;
-    struct slice repeats = record->values[REPEATS], repeat, rate;
-    while (skim_next(&repeats, &repeat))
-        if (skim_object(repeat, (const char *const[]){"throughput"}, 1, &rate) &&
-            is_rate(skim_figure(rate)) && evidence_add_rate(evidence, skim_figure(rate), error) < 0)
-            return -1;
-    if (evidence->rate_count == before)
-        return evidence_add_rate(evidence, positive(record, THROUGHPUT), error);
-    /* A step's figure is the sum of its tasks' means, which the summed repeats miss by a little. */
-    double scale = 0;
-    for (size_t i = before; i < evidence->rate_count; i++)
-        scale += positive(record, THROUGHPUT) / evidence->rates[i] /
-                 (double)(evidence->rate_count - before);
-    for (size_t i = before; positive(record, TASKS) > 1 && i < evidence->rate_count; i++)
-        evidence->rates[i] *= scale;
-    return 0;
-}
-
-/* The record, under the name that the report has for its platform; null if it is not sound. */
-static json_t *build(const struct skimmed *record, const struct observation *observation)
-{
-    json_t *whole =
-        json_loadb(record->whole.start, (size_t)(record->whole.end - record->whole.start), 0, NULL);
-    return whole
-               ? json_pack("{so so}", "platform", json_text(observation->platform), "record", whole)
-               : json_null();
-}
-
-static int keep_specimen(struct evidence *evidence, const struct skimmed *record,
-                         const struct observation *observation, struct error *error)
-{
-    char key[6 * TEXT_BYTES];
-    if (json_object_size(evidence->specimens) >= MOST_SPECIMENS)
-        return 0;
-    text_format(key, sizeof key, "%s\n%s %s %s %05.0f %s", observation->platform,
-                observation->manners[MANNER_POLICY], observation->manners[MANNER_NUMA],
-                observation->manners[MANNER_SMT], positive(record, THREADS), record->texts[CPU]);
-    if (json_object_get(evidence->specimens, key))
-        return 0;
-    return json_object_set_new_nocheck(evidence->specimens, key, build(record, observation)) < 0
-               ? fail_memory(error)
-               : 0;
-}
-
-static int leave_out(struct evidence *evidence, struct skimmed *record,
-                     const struct observation *observation, const char *source, size_t number,
-                     struct error *error)
-{
-    char reason[2048] = "", text[1024], place[4200];
-    for (struct slice item; skim_next(&record->values[REASONS], &item);) {
-        skim_text(item, text, sizeof text);
-        text_append(reason, sizeof reason, "%s%s", *reason ? "; " : "", text);
-    }
-    if (positive(record, JOB) > 0)
-        text_format(place, sizeof place, "job %.0f", positive(record, JOB));
-    else
-        text_format(place, sizeof place, "%s:%zu", source, number);
-    return evidence_leave_out(evidence, observation, place,
-                              either(reason, skim_is(record->values[VALID], 'f')
-                                                 ? "marked invalid"
-                                                 : "it has no throughput"),
-                              error);
-}
-
-/* Whether this is the first time that the key comes up. */
+/* Gives 1 if this is the first time that the key comes up. */
 static int is_new(struct evidence *evidence, const char *key, struct error *error)
 {
     if (json_object_get(evidence->seen, key))
@@ -201,44 +57,209 @@ static int is_new(struct evidence *evidence, const char *key, struct error *erro
                                                                              : 1;
 }
 
-static int add(struct evidence *evidence, struct skimmed *record, const char *source, size_t number,
-               struct error *error)
+/* What a record and its entry in the job's comment have in common. */
+static void make_comment_key(char *key, const char *job, const struct measurement *measurement)
 {
-    struct observation observation = observe(evidence, record);
-    int fresh = is_new(evidence, record->texts[ID], error);
-    if (fresh <= 0)
-        return fresh;
-    if (!observation.comment_key && positive(record, JOB) > 0 &&
-        is_new(evidence, record->job_key, error) < 0)
+    text_format(key, KEY_BYTES, "%s %s %s", job, either(measurement->partition, ""),
+                either(measurement->workload, "unnamed"));
+}
+
+static int is_new_measurement(struct evidence *evidence, const struct measurement *measurement,
+                              struct error *error)
+{
+    struct job_names job = name_job(measurement);
+    const char *const names[] = {job.number, job.in_array};
+    char key[KEY_BYTES];
+    int fresh = measurement->entry ? 1 : is_new(evidence, measurement->id, error);
+    for (size_t i = 0; fresh >= 0 && i < 2; i++) {
+        if (!*names[i])
+            continue;
+        make_comment_key(key, names[i], measurement);
+        /* A comment's entry has no id, but the same job may be listed twice. */
+        if (measurement->entry)
+            text_append(key, sizeof key, " %s %a", strchr(measurement->entry, '#'),
+                        measurement->throughput);
+        int status = is_new(evidence, key, error);
+        if (status < 0 || (measurement->entry && status == 0))
+            fresh = status;
+    }
+    return fresh;
+}
+
+int evidence_leave_out(struct evidence *evidence, const struct measurement *measurement,
+                       const char *source, size_t line, const char *reason, struct error *error)
+{
+    struct job_names job = name_job(measurement);
+    const char *job_name = either(job.number, job.in_array);
+    json_t *place = *job_name ? json_text(job_name) : json_format("%s:%zu", source, line);
+    json_t *item = json_object();
+    item = json_with(item, "workload", json_text(either(measurement->workload, "unnamed")));
+    item = json_with(item, "platform", json_text(name_platform(evidence->naming, measurement)));
+    item = json_with(item, "source", place);
+    item = json_with(item, "reason", json_text(reason));
+    return json_push(evidence->left_out, item, error);
+}
+
+static int leave_out_invalid(struct evidence *evidence, const struct measurement *measurement,
+                             const char *source, size_t line, struct error *error)
+{
+    char reasons[2048] = "";
+    for (size_t i = 0; i < measurement->invalid_reasons.count; i++)
+        text_append(reasons, sizeof reasons, "%s%s", i ? "; " : "",
+                    measurement->invalid_reasons.items[i]);
+    const char *plain = measurement->valid == FLAG_NO ? "marked invalid" : "it has no throughput";
+    return evidence_leave_out(evidence, measurement, source, line, either(reasons, plain), error);
+}
+
+/* The bounds keep squares and reciprocals finite. */
+static bool is_rate(double rate)
+{
+    return rate > 1e-30 && rate < 1e30;
+}
+
+static int add_rates(struct evidence *evidence, const struct measurement *measurement,
+                     struct error *error)
+{
+    size_t before = evidence->rate_count;
+    for (size_t i = 0; i < measurement->repeats.count; i++) {
+        double rate = measurement->repeats.items[i].throughput;
+        if (is_rate(rate) && evidence_add_rate(evidence, rate, error) < 0)
+            return -1;
+    }
+    if (evidence->rate_count == before)
+        return evidence_add_rate(evidence, measurement->throughput, error);
+    /* A step's figure is the sum of its tasks' means, which the summed repeats miss by a little. */
+    double scale = 0, count = (double)(evidence->rate_count - before);
+    for (size_t i = before; i < evidence->rate_count; i++)
+        scale += measurement->throughput / evidence->rates[i] / count;
+    for (size_t i = before; measurement->tasks > 1 && i < evidence->rate_count; i++)
+        evidence->rates[i] *= scale;
+    return 0;
+}
+
+/* A command's words, or a metric's values. A long one keeps its end, where the options are, and
+ * gets its digest, so that two never read the same. */
+static int remember_wording(struct evidence *evidence, const char *digest, const char *json,
+                            struct error *error)
+{
+    if (!json || !*digest || json_object_get(evidence->wordings, digest))
+        return 0;
+    json_t *value = json_parse(json), *part;
+    const char *key;
+    size_t index;
+    char text[4096] = "";
+    json_array_foreach (value, index, part)
+        text_append(text, sizeof text, "%s%s", index ? " " : "",
+                    either(json_string_value(part), "''"));
+    json_object_foreach (json_object_get(value, "digest") ? NULL : value, key, part) {
+        if (json_is_string(part))
+            text_append(text, sizeof text, "%s%s %s", *text ? " " : "", key,
+                        json_string_value(part));
+        else
+            text_append(text, sizeof text, "%s%s %g", *text ? " " : "", key,
+                        json_number_value(part));
+    }
+    json_decref(value);
+    size_t length = strlen(text);
+    for (size_t i = 0; i < length; i++)
+        if ((unsigned char)text[i] < ' ')
+            text[i] = ' ';
+    if (length == 0)
+        return 0;
+    json_t *wording = length > LONGEST_WORDING
+                          ? json_format("...%s #%.4s", text + length - LONGEST_WORDING, digest)
+                          : json_text(text);
+    return json_object_set_new_nocheck(evidence->wordings, digest, wording) < 0 ? fail_memory(error)
+                                                                                : 0;
+}
+
+/* Gives 1 if the record is the first of its platform and placement. */
+static int is_specimen(struct evidence *evidence, const struct measurement *measurement,
+                       const struct observation *observation, struct error *error)
+{
+    const char *const *terms = observation->terms;
+    char key[KEY_BYTES];
+    if (evidence->specimen_count >= MOST_SPECIMENS || text_equal(measurement->source, SOURCE_TABLE))
+        return 0;
+    text_format(key, sizeof key, "\n%s\n%s %s %s %s %.0f %s %s %d", terms[TERM_PLATFORM],
+                terms[TERM_POLICY], terms[TERM_NUMA], terms[TERM_NUMA_NODES], terms[TERM_SMT],
+                measurement->threads, terms[TERM_CPU], terms[TERM_CPU_MODEL], !measurement->entry);
+    int fresh = is_new(evidence, key, error);
+    evidence->specimen_count += fresh > 0;
+    return fresh;
+}
+
+static double positive(double number)
+{
+    return isfinite(number) && number > 0 ? number : 0;
+}
+
+static int add_observation(struct evidence *evidence, const struct measurement *measurement,
+                           struct error *error)
+{
+    struct identity identity;
+    struct job_names names = name_job(measurement);
+    char job[128], comment_key[KEY_BYTES] = "";
+    identity_of(measurement, &identity);
+    text_format(job, sizeof job, "%s", either(names.number, names.in_array));
+    if (*job && measurement->submit_time > 0)
+        text_append(job, sizeof job, " @%.0f", measurement->submit_time);
+    if (measurement->entry)
+        make_comment_key(comment_key, either(names.number, names.in_array), measurement);
+    struct observation observation = {
+        .suite = either(measurement->suite,
+                        either(selection_suite_of(identity.terms[TERM_WORKLOAD]), "other")),
+        .node = either(measurement->nodes, measurement->host),
+        .job = either(job, either(measurement->id, measurement->entry)),
+        .tag = measurement->tag,
+        .cores = positive(measurement->observed_cores),
+        .watts = positive(measurement->node_joules /
+                          (measurement->window_end - measurement->window_start)),
+        .flops = positive(measurement->executed_flops),
+        .bytes = positive(measurement->bytes_per_sample),
+        .comment_key = comment_key,
+    };
+    memcpy(observation.extents, identity.extents, sizeof identity.extents);
+    for (size_t term = 0; term < TERM_COUNT; term++)
+        observation.terms[term] = identity.terms[term];
+    observation.terms[TERM_PLATFORM] = name_platform(evidence->naming, measurement);
+
+    bool machine = measurement->probe || measurement->corun;
+    int whole = machine ? 1 : is_specimen(evidence, measurement, &observation, error);
+    if (whole < 0 || (!machine && add_rates(evidence, measurement, error) < 0))
         return -1;
-    if (skim_is(record->values[VALID], 'f') || !is_rate(positive(record, THROUGHPUT)))
-        return leave_out(evidence, record, &observation, source, number, error);
-    if (skim_is(record->values[PROBE], '{') || skim_is(record->values[CORUN], '{'))
-        return json_push(evidence->machines, build(record, &observation), error);
-    if (text_equal(observation.terms[TERM_ENGINE], "probe") ||
-        text_equal(record->texts[UNIT], UNIT_CORUN))
-        return evidence_note(
-            evidence, "Probes and coruns need their journal; a comment says too little.", error);
-    if (keep_specimen(evidence, record, &observation, error) < 0 ||
-        add_rates(evidence, record, error) < 0)
+    if (remember_wording(evidence, identity.terms[TERM_COMMAND], measurement->command, error) < 0 ||
+        remember_wording(evidence, identity.terms[TERM_METRIC], measurement->metric, error) < 0)
+        return -1;
+    if (whole && !(observation.record = measurement_copy(measurement, error)))
         return -1;
     return evidence_add(evidence, observation, error);
 }
 
-int evidence_add_line(struct evidence *evidence, const char *line, size_t length,
-                      const char *source, size_t number, struct error *error)
+static int add_step(struct evidence *evidence, struct measurement *measurement, const char *source,
+                    size_t line, struct error *error)
 {
-    struct skimmed record;
-    if (strspn(line, " \t\r\n") >= length)
-        return 0;
-    record.whole = (struct slice){line, line + length};
-    bool whole = skim_object(record.whole, paths, FIELD_COUNT, record.values);
-    for (size_t i = 0; i < SCHEMA; i++)
-        skim_text(record.values[i], record.texts[i], TEXT_BYTES);
-    double schema = skim_figure(record.values[SCHEMA]);
-    if (!record_is_readable(whole && (*record.texts[ID] || schema > RECORD_SCHEMA) ? schema : NAN,
-                            source, number) ||
-        !text_equal(record.texts[SCOPE], SCOPE_STEP))
-        return 0;
-    return add(evidence, &record, source, number, error);
+    int fresh = is_new_measurement(evidence, measurement, error);
+    if (fresh <= 0)
+        return fresh;
+    unit_normalise(measurement);
+    if (measurement->out_of_memory)
+        return fail_memory(error);
+    if (measurement->valid == FLAG_NO || !is_rate(measurement->throughput))
+        return leave_out_invalid(evidence, measurement, source, line, error);
+    bool of_machine =
+        text_equal(measurement->engine, "probe") || text_equal(measurement->unit, UNIT_CORUN);
+    if (of_machine && measurement->entry)
+        return evidence_note(
+            evidence, "Probes and coruns need their journal; a comment says too little.", error);
+    return add_observation(evidence, measurement, error);
+}
+
+int evidence_add_measurement(struct evidence *evidence, struct measurement *measurement,
+                             const char *source, size_t line, struct error *error)
+{
+    bool counts = measurement_has_scope(measurement, SCOPE_STEP);
+    int status = counts ? add_step(evidence, measurement, source, line, error) : 0;
+    measurement_destroy(measurement);
+    return status;
 }

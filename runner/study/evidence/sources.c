@@ -19,6 +19,15 @@
 static const size_t largest_text = (size_t)2 << 30;
 enum { LONGEST_LINE = 64 << 20 };
 
+static int add_line(struct evidence *evidence, const char *line, size_t length, const char *path,
+                    size_t number, struct error *error)
+{
+    struct measurement *measurement;
+    int status = record_read(line, length, path, number, &measurement, error);
+    return status > 0 ? evidence_add_measurement(evidence, measurement, path, number, error)
+                      : status;
+}
+
 /* Closes the stream. One line is in memory at a time. */
 static int add_lines(struct evidence *evidence, FILE *stream, const char *path, struct error *error)
 {
@@ -32,8 +41,7 @@ static int add_lines(struct evidence *evidence, FILE *stream, const char *path, 
             line + (text_starts_with(line, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0);
         /* A crash can leave NULs where a record was; that is a torn line and not an empty one. */
         if (line[LONGEST_LINE])
-            status =
-                evidence_add_line(evidence, text, *line ? strlen(text) : 1, path, number, error);
+            status = add_line(evidence, text, *line ? strlen(text) : 1, path, number, error);
         else
             status = refuse(
                 error,
@@ -59,32 +67,34 @@ static int add_journal(void *evidence, const char *path, struct error *error)
     return add_lines(evidence, stream, path, error);
 }
 
-/* Takes over the list. */
-static int add_records(struct evidence *evidence, json_t *records, const char *source,
-                       struct error *error)
+/* Empties the list. `status` is that of filling it. */
+static int add_records(struct evidence *evidence, struct measurements *records, int status,
+                       const char *source, struct error *error)
 {
-    int status = records ? 0 : -1;
-    for (size_t i = 0; status == 0 && i < json_array_size(records); i++) {
-        json_t *record = json_array_get(records, i);
-        /* A comment's entry has no id, but the same job may be listed twice. */
-        if (!json_text_at(record, "id"))
-            status =
-                json_put(record, "id",
-                         json_format("%.0f %zu %a", json_figure_at(record, "allocation.job_id"), i,
-                                     json_figure_at(record, "result.throughput")),
-                         error);
-        char *line = status == 0 ? json_line(record) : NULL;
-        status = line ? evidence_add_line(evidence, line, strlen(line), source, i + 1, error)
-                      : fail_memory(error);
-        free(line);
+    for (size_t i = 0; status == 0 && i < records->count; i++) {
+        status = evidence_add_measurement(evidence, records->items[i], source, i + 1, error);
+        records->items[i] = NULL;
     }
-    json_decref(records);
+    measurements_release(records);
     return status;
 }
 
 static int add_job_row(void *evidence, const struct job_row *row, struct error *error)
 {
-    return add_records(evidence, history_expand(row, error), "sacct", error);
+    struct comment comment;
+    struct measurements records = {0};
+    int status = comment_parse(row->cells[COLUMN_COMMENT], &comment, error);
+    if (status == 0)
+        status = history_expand(row, &comment, &records, error);
+    comment_release(&comment);
+    return add_records(evidence, &records, status, "sacct", error);
+}
+
+static int add_job(struct evidence *evidence, const char *job, struct error *error)
+{
+    struct measurements records = {0};
+    int status = history_read(job, NULL, &records, error);
+    return add_records(evidence, &records, status, job, error);
 }
 
 static bool is_study(const char *path, const char *text)
@@ -126,11 +136,15 @@ static bool starts_like_journal(const char *path)
 
 static int add_folder(struct evidence *evidence, const char *folder, struct error *error)
 {
-    char results[PATH_MAX], ledger[PATH_MAX];
+    char results[PATH_MAX], ledger[PATH_MAX], file[PATH_MAX];
     if (file_join(results, folder, STUDY_RESULTS, error) < 0 ||
         file_join(ledger, folder, STUDY_ARRAYS, error) < 0)
         return -1;
-    return folder_walk(file_is_folder(ledger) ? results : folder, add_journal, evidence, error);
+    if (!file_is_folder(ledger))
+        return folder_walk(folder, add_journal, evidence, error);
+    if (study_file_of(file, folder) && file_exists(file))
+        return evidence_add_study(evidence, file, folder, false, error);
+    return folder_walk(results, add_journal, evidence, error);
 }
 
 int evidence_add_source(struct evidence *evidence, const char *source, struct error *error)
@@ -139,14 +153,14 @@ int evidence_add_source(struct evidence *evidence, const char *source, struct er
     if (file_is_folder(source))
         return add_folder(evidence, source, error);
     if (!file_exists(source) && accounting_check_job(source, error) == 0)
-        return add_records(evidence, history_read(source, NULL, error), source, error);
+        return add_job(evidence, source, error);
     if (starts_like_journal(source))
         return add_journal(evidence, source, error);
     char *text = file_mend_encoding(file_read_stream(source, largest_text, error));
     if (!text)
         return -1;
     int status = is_study(source, text) && study_folder_of(folder, source) && file_is_folder(folder)
-                     ? add_folder(evidence, folder, error)
+                     ? evidence_add_study(evidence, source, folder, true, error)
                      : add_text(evidence, text, source, error);
     free(text);
     return status;

@@ -1,8 +1,8 @@
-/* From a CSV table to observations. Each row is a job of its own. */
+/* From a CSV table to measurements. Each row is a job of its own. */
 #include "runner/study/evidence/evidence.h"
 
-#include "runner/formats/csv.h"
-#include "runner/record/record.h"
+#include "runner/record/unit.h"
+#include "runner/study/evidence/columns.h"
 #include "spank/util/numbers.h"
 #include "spank/util/text.h"
 
@@ -12,75 +12,54 @@
 #include <string.h>
 #include <xxhash.h>
 
-enum { PLATFORM, WORKLOAD, THROUGHPUT, SUITE, VALIDITY, UNIT, SUBMITTER, ROUND, MEANINGS };
-enum { REQUIRED = THROUGHPUT + 1, LINES_BEFORE_HEADER = 30, ABSENT = CSV_MOST_COLUMNS };
-
-/* The second names are those of MLPerf's published tables. */
-static const char *const names[MEANINGS][2] = {{"platform", "system"},
-                                               {"workload", "model"},
-                                               {"throughput", "samples_per_second"},
-                                               {"suite"},
-                                               {"valid", "validity"},
-                                               {"unit"},
-                                               {NULL, "submitter"},
-                                               {NULL, "version"}};
+enum { LINES_BEFORE_HEADER = 30 };
 
 struct table {
     struct evidence *evidence;
     const char *source;
     char delimiter;
-    size_t header_line, width, columns[MEANINGS];
-    char mark;        /* decimal, once a number has given it away */
-    size_t mark_line; /* of that number */
+    size_t header_line;
+    struct table_columns columns; /* by the latest header, as tables may have been joined */
+    char mark;                    /* decimal, once a number has given it away */
+    size_t mark_line;             /* of that number */
     json_t *spellings;
     unsigned long long digest; /* of the text, to tell its rows from another table's */
 };
 
-static const char *cell_of(const struct table *table, const struct csv_row *row, int meaning)
+static const char *cell_of(const struct table *table, const struct csv_row *row,
+                           enum meaning meaning)
 {
-    return table->columns[meaning] < row->count ? row->cells[table->columns[meaning]] : "";
-}
-
-/* A unit may follow in brackets. */
-static bool is_titled(const char *cell, const char *name)
-{
-    size_t length = name ? strlen(name) : 0;
-    return name && strncasecmp(cell, name, length) == 0 &&
-           strchr("([", cell[length + strspn(cell + length, " ")]);
+    return columns_cell(row, table->columns.of_meaning[meaning]);
 }
 
 static int find_header(void *context, const struct csv_row *row, struct error *error)
 {
     struct table *table = context;
-    const char *twice = NULL;
-    bool published = false;
-    for (int meaning = 0; meaning < MEANINGS; meaning++) {
-        size_t *column = &table->columns[meaning];
-        *column = ABSENT;
-        for (int choice = 0;
-             choice < (meaning < SUBMITTER || published ? 2 : 1) && *column == ABSENT; choice++) {
-            for (size_t i = 0; i < row->count; i++) {
-                if (!is_titled(row->cells[i], names[meaning][choice]))
-                    continue;
-                twice = *column == ABSENT ? twice : names[meaning][choice];
-                published |= meaning == PLATFORM && choice;
-                *column = i;
-            }
-        }
-        if (*column == ABSENT && meaning < REQUIRED)
-            return row->line < LINES_BEFORE_HEADER ? 0 : CSV_STOP;
-    }
+    int found = columns_find(row, &table->columns, error);
+    if (found == 0)
+        return row->line < LINES_BEFORE_HEADER ? 0 : CSV_STOP;
     table->header_line = row->line;
-    table->width = row->count;
-    return twice ? refuse(error, "two columns are called %s; rename one", twice) : CSV_STOP;
+    return found < 0 ? -1 : CSV_STOP;
+}
+
+/* Gives 1 for a row of figures, and 0 for a header and whatever comes before the first. */
+static int is_data(struct table *table, const struct csv_row *row, struct error *error)
+{
+    if (row->line < table->header_line)
+        return 0;
+    int header = columns_find(row, &table->columns, error);
+    return header < 0 ? -1 : !header;
 }
 
 static int learn_mark(void *context, const struct csv_row *row, struct error *error)
 {
     struct table *table = context;
-    const char *cell = cell_of(table, row, THROUGHPUT);
+    int data = is_data(table, row, error);
+    if (data <= 0)
+        return data;
+    const char *cell = cell_of(table, row, MEANS_THROUGHPUT);
     char mark = csv_decimal_mark(cell);
-    if (row->line <= table->header_line || !mark || mark == '?' || isnan(csv_number(cell, mark)))
+    if (!mark || mark == '?' || isnan(csv_number(cell, mark)))
         return 0;
     if (table->mark && table->mark != mark)
         return refuse(error, "%s has the decimal mark '%c', but line %zu has '%c'; use one", cell,
@@ -125,15 +104,18 @@ static const char *spelling(struct table *table, int meaning, const char *name)
 
 static int check_row(const struct table *table, const struct csv_row *row, struct error *error)
 {
-    if (row->count > table->width)
+    if (row->count > table->columns.width)
         return refuse(
             error, "%zu cells under %zu titles; put quotation marks round a cell that holds '%c'",
-            row->count, table->width, table->delimiter);
-    for (int meaning = 0; meaning < MEANINGS; meaning++) {
-        if (meaning < THROUGHPUT && !*cell_of(table, row, meaning))
-            return refuse(error, "the %s is empty; fill it in or remove the row",
-                          names[meaning][0]);
-        if (*cell_of(table, row, meaning) && row->cut[table->columns[meaning]])
+            row->count, table->columns.width, table->delimiter);
+    if (!*cell_of(table, row, MEANS_PLATFORM))
+        return refuse(error, "the platform is empty; fill it in or remove the row");
+    if (!*cell_of(table, row, MEANS_WORKLOAD))
+        return refuse(error, "the workload is empty; fill it in or remove the row");
+    for (size_t i = 0; i < MEANING_COUNT + FIELD_COUNT; i++) {
+        size_t column = i < MEANING_COUNT ? table->columns.of_meaning[i]
+                                          : table->columns.of_field[i - MEANING_COUNT];
+        if (column < row->count && row->cut[column])
             return refuse(error, "a cell is longer than %d bytes; shorten it", CSV_CELL_BYTES - 1);
     }
     return 0;
@@ -147,41 +129,76 @@ static int read_validity(const char *cell, bool *valid, struct error *error)
     return text_to_switch(cell, valid, error) < 0 ? fail_within(error, "valid") : 0;
 }
 
+static int read_unit(const struct table *table, const struct csv_row *row,
+                     struct measurement *measurement, struct error *error)
+{
+    const char *own = cell_of(table, row, MEANS_UNIT), *titled = table->columns.title_unit;
+    const char *text = *own ? own : *titled ? titled : UNIT_USUAL;
+    struct unit unit = unit_parse(text), other = unit_parse(*titled ? titled : text);
+    if (!text_equal(unit.rate, other.rate) || unit.seconds != other.seconds ||
+        unit.is_time != other.is_time)
+        return refuse(error, "the unit is %s here, but %s in the title; remove one of them", own,
+                      titled);
+    if (unit.bare && measurement->batch > 1)
+        return refuse(error,
+                      "a time in %s could be for one sample or for the batch of %.0f; give the "
+                      "time for a sample, in %s/sample",
+                      text, measurement->batch, text);
+    measurement->unit = measurement_keep(measurement, text);
+    return 0;
+}
+
+static int describe_row(struct table *table, const struct csv_row *row,
+                        struct measurement *measurement, struct error *error)
+{
+    char platform[2 * CSV_CELL_BYTES];
+    const char *submitter = cell_of(table, row, MEANS_SUBMITTER);
+    bool valid;
+    text_format(platform, sizeof platform, "%s%s%s", submitter, *submitter ? "/" : "",
+                cell_of(table, row, MEANS_PLATFORM));
+    measurement->scope = SCOPE_STEP;
+    measurement->source = SOURCE_TABLE;
+    measurement->id =
+        measurement_format(measurement, "line %07zu @%016llx", row->line, table->digest);
+    measurement->workload = spelling(table, MEANS_WORKLOAD, cell_of(table, row, MEANS_WORKLOAD));
+    measurement->platform_name = spelling(table, MEANS_PLATFORM, platform);
+    measurement->suite = spelling(table, MEANS_SUITE, cell_of(table, row, MEANS_SUITE));
+    if (!measurement->id || !measurement->workload || !measurement->platform_name ||
+        !measurement->suite)
+        return fail_memory(error);
+    columns_describe(&table->columns, row, measurement);
+    if (read_rate(table, cell_of(table, row, MEANS_THROUGHPUT), &measurement->throughput, error) <
+            0 ||
+        read_validity(cell_of(table, row, MEANS_VALIDITY), &valid, error) < 0)
+        return -1;
+    measurement->valid = flag_of(valid);
+    return read_unit(table, row, measurement, error);
+}
+
 static int add_row(void *context, const struct csv_row *row, struct error *error)
 {
     struct table *table = context;
-    char platform[2 * CSV_CELL_BYTES], place[4200], job[48];
-    const char *submitter = cell_of(table, row, SUBMITTER), *unit = cell_of(table, row, UNIT);
-    double rate;
-    bool valid;
-    if (row->line <= table->header_line ||
-        is_titled(cell_of(table, row, THROUGHPUT), names[THROUGHPUT][0]))
+    int data = is_data(table, row, error);
+    if (data <= 0)
+        return data;
+    struct measurement *measurement =
+        check_row(table, row, error) < 0 ? NULL : measurement_create(error);
+    if (measurement && describe_row(table, row, measurement, error) == 0)
+        return evidence_add_measurement(table->evidence, measurement, table->source, row->line,
+                                        error);
+    measurement_destroy(measurement);
+    return -1;
+}
+
+static int note_unused(const struct table *table, struct error *error)
+{
+    char note[sizeof table->columns.unused + 128];
+    if (!*table->columns.unused)
         return 0;
-    if (check_row(table, row, error) < 0 ||
-        read_rate(table, cell_of(table, row, THROUGHPUT), &rate, error) < 0 ||
-        read_validity(cell_of(table, row, VALIDITY), &valid, error) < 0)
-        return -1;
-    text_format(platform, sizeof platform, "%s%s%s", submitter, *submitter ? "/" : "",
-                cell_of(table, row, PLATFORM));
-    text_format(place, sizeof place, "%s:%zu", table->source, row->line);
-    text_format(job, sizeof job, "line %07zu @%016llx", row->line, table->digest);
-    struct observation observation = {
-        .workload = spelling(table, WORKLOAD, cell_of(table, row, WORKLOAD)),
-        .platform = spelling(table, PLATFORM, platform),
-        .suite = spelling(table, SUITE, cell_of(table, row, SUITE)),
-        .terms =
-            {[TERM_VERSION] = cell_of(table, row, ROUND), [TERM_UNIT] = *unit ? unit : UNIT_USUAL},
-        .extents[EXTENT_NODES] = 1,
-        .job = job,
-    };
-    if (!observation.workload || !observation.platform || !observation.suite)
-        return fail_memory(error);
-    if (!valid || isnan(rate))
-        return evidence_leave_out(table->evidence, &observation, place,
-                                  valid ? "it has no throughput" : "marked invalid", error);
-    return evidence_add_rate(table->evidence, rate, error) < 0
-               ? -1
-               : evidence_add(table->evidence, observation, error);
+    text_format(note, sizeof note,
+                "Rows of a table count as repeats even if they differ in these columns: %s.",
+                table->columns.unused);
+    return evidence_note(table->evidence, note, error);
 }
 
 int evidence_add_table(struct evidence *evidence, const char *text, const char *source,
@@ -202,5 +219,5 @@ int evidence_add_table(struct evidence *evidence, const char *text, const char *
         status = error_status(error_set(error, cause.kind, "%s:%s", source, cause.text));
     }
     json_decref(table.spellings);
-    return status;
+    return status < 0 ? -1 : note_unused(&table, error);
 }

@@ -1,16 +1,34 @@
 #include "runner/workloads/blocks/pyramid.h"
 
-#include "runner/workloads/tasks/objects.h"
+#include "runner/formats/image.h"
+#include "runner/workloads/datasets/scenes.h"
 #include "spank/util/numbers.h"
 
 #include <math.h>
+#include <stdlib.h>
 
-struct tensor *block_filter(struct graph *graph, struct tensor *x, const char *name,
-                            size_t channels, size_t kernel, float gain)
+struct frame block_original_size(struct model *model)
+{
+    struct image image = {0};
+    struct error later; /* reading the input reports it */
+    size_t full[2] = {480, 640}, small[2] = {75, 90}, sizes[2];
+    if (model->options.input && image_is_named(model->options.input) &&
+        image_read(model->options.input, &image, &later) == 0) {
+        sizes[0] = image.height;
+        sizes[1] = image.width;
+        model_fix_sizes(model, "original_size", 2, sizes);
+        free(image.pixels);
+    }
+    model_sizes(model, "original_size", 2, full, small, sizes);
+    return (struct frame){sizes[0], sizes[1]};
+}
+
+struct tensor *block_conv(struct graph *graph, struct tensor *x, const char *name, size_t channels,
+                          size_t kernel, float gain)
 {
     return layer_convolution(
         graph, x, name,
-        (struct filters){.channels = channels, .kernel = kernel, .bias = true, .gain = gain});
+        (struct conv_spec){.channels = channels, .kernel = kernel, .bias = true, .gain = gain});
 }
 
 void block_pyramid(struct model *model, struct tensor *const stages[RESNET_STAGES],
@@ -25,17 +43,17 @@ void block_pyramid(struct model *model, struct tensor *const stages[RESNET_STAGE
         size_t number = names->first_number + level;
         if (above)
             above = layer_resize(graph, above, stage->shape.size[1], stage->shape.size[2], false);
-        struct tensor *lateral = block_filter(
+        struct tensor *lateral = block_conv(
             graph, stage, name_format("%s%zu", names->lateral, number).text, width, 1, 0.5F);
         above = above ? layer_add(graph, lateral, above) : lateral;
-        levels[level] = block_filter(graph, above, name_format("%s%zu", names->output, number).text,
-                                     width, 3, 1);
+        levels[level] =
+            block_conv(graph, above, name_format("%s%zu", names->output, number).text, width, 3, 1);
     }
     if (!names->extra) {
         levels[count] = layer_max_pool(graph, levels[count - 1], 1, 2);
         return;
     }
-    struct filters halving = {
+    struct conv_spec halving = {
         .channels = width, .kernel = 3, .stride = 2, .bias = true, .gain = 0.7F};
     struct tensor *top = names->extra_from_body ? stages[RESNET_STAGES - 1] : levels[count - 1];
     levels[count] = layer_convolution(graph, top, name_format("%s.p6", names->extra).text, halving);
@@ -47,9 +65,9 @@ void block_detectron2_backbone(struct model *model, bool for_retinanet, struct p
 {
     const float spread = 100; /* its pixels run from 0 to 255, less their mean */
     const size_t divisor = 32;
-    pyramid->original = objects_original(model);
-    pyramid->image = objects_fit(pyramid->original, model_size(model, "min_size", 800, 120),
-                                 model_size(model, "max_size", 1333, 200));
+    pyramid->original = block_original_size(model);
+    pyramid->image = scenes_fit(pyramid->original, model_size(model, "min_size", 800, 120),
+                                model_size(model, "max_size", 1333, 200));
     struct shape padded = SHAPE(model->options.batch, 3, round_up(pyramid->image.height, divisor),
                                 round_up(pyramid->image.width, divisor));
     struct tensor *x = graph_input(model->graph, "pixel_values", padded,
@@ -94,8 +112,8 @@ struct tensor *block_candidates(struct graph *graph, size_t level, struct tensor
 static struct tensor *tower(struct graph *graph, struct tensor *x, const char *name)
 {
     for (int i = 0; i < 4; i++)
-        x = layer_relu(graph, block_filter(graph, x, name_format("%s.%d", name, 2 * i).text,
-                                           tensor_channels(x), 3, M_SQRT2));
+        x = layer_relu(graph, block_conv(graph, x, name_format("%s.%d", name, 2 * i).text,
+                                         tensor_channels(x), 3, M_SQRT2));
     return x;
 }
 
@@ -109,17 +127,17 @@ struct tensor *block_dense_head(struct model *model, const struct pyramid *pyram
     size_t candidates = model_size(model, "candidates", 1000, 40);
     for (size_t level = 0; level < MOST_LEVELS; level++) {
         struct anchors *anchors = &head->anchors[level];
-        struct filters classify = {.channels = anchors->count * head->classes,
-                                   .kernel = 3,
-                                   .bias = true,
-                                   .gain = 0.7F,
-                                   .bias_centre = prior};
+        struct conv_spec classify = {.channels = anchors->count * head->classes,
+                                     .kernel = 3,
+                                     .bias = true,
+                                     .gain = 0.7F,
+                                     .bias_centre = prior};
         struct tensor *logits =
             layer_convolution(graph, tower(graph, pyramid->levels[level], head->class_tower),
                               head->class_logits, classify);
         struct tensor *deltas =
-            block_filter(graph, tower(graph, pyramid->levels[level], head->box_tower),
-                         head->box_deltas, anchors->count * 4, 3, 0.2F);
+            block_conv(graph, tower(graph, pyramid->levels[level], head->box_tower),
+                       head->box_deltas, anchors->count * 4, 3, 0.2F);
         anchors->most = candidates;
         anchors->floor = 0.05F;
         anchors->image = pyramid->image;

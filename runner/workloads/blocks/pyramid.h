@@ -4,6 +4,7 @@
 
 #include "runner/graph/detection.h"
 #include "runner/workloads/blocks/resnet.h"
+#include "runner/workloads/datasets/scenes.h"
 
 struct pyramid {
     struct tensor *levels[MOST_LEVELS]; /* finest first */
@@ -38,10 +39,21 @@ struct tensor *block_dense_head(struct model *model, const struct pyramid *pyram
                                 struct dense_head *head);
 
 /* A convolution with a bias, as all the heads use. */
-struct tensor *block_filter(struct graph *graph, struct tensor *x, const char *name,
-                            size_t channels, size_t kernel, float gain);
+struct tensor *block_conv(struct graph *graph, struct tensor *x, const char *name, size_t channels,
+                          size_t kernel, float gain);
 /* Makes a level's logits and deltas outputs, and picks its candidates. */
 struct tensor *block_candidates(struct graph *graph, size_t level, struct tensor *logits,
                                 struct tensor *deltas, const struct anchors *anchors);
+
+/* The size of the picture, if the input is one; otherwise that of a typical photograph, to which
+ * a folder's pictures are stretched. */
+struct frame block_original_size(struct model *model);
+
+#define DETECTRON2_NETWORK(network_title, network_build)                                           \
+    {                                                                                              \
+        .title = (network_title), .model_types = "detectron2",                                     \
+        .unused_tensors = "pixel_|anchor_generator|num_batches_tracked", .seeded_samples = 1,      \
+        .build = (network_build), .read = scenes_read_detectron2, .scorer = &scorer_objects,       \
+    }
 
 #endif

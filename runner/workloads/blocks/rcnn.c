@@ -16,12 +16,11 @@ static struct tensor *propose(struct model *model, const struct pyramid *pyramid
         anchors.level = level;
         anchors.clip = true;
         anchors.image = pyramid->image;
-        struct tensor *x = layer_relu(graph, block_filter(graph, pyramid->levels[level], RPN "conv",
-                                                          pyramid->width, 3, M_SQRT2));
-        struct tensor *logits =
-            block_filter(graph, x, RPN "objectness_logits", anchors.count, 1, 1);
+        struct tensor *x = layer_relu(graph, block_conv(graph, pyramid->levels[level], RPN "conv",
+                                                        pyramid->width, 3, M_SQRT2));
+        struct tensor *logits = block_conv(graph, x, RPN "objectness_logits", anchors.count, 1, 1);
         struct tensor *deltas =
-            block_filter(graph, x, RPN "anchor_deltas", anchors.count * 4, 1, 0.2F);
+            block_conv(graph, x, RPN "anchor_deltas", anchors.count * 4, 1, 0.2F);
         lists[level] = block_candidates(graph, level, logits, deltas, &anchors);
     }
     return layer_suppress(
@@ -37,7 +36,7 @@ void block_rcnn(struct model *model, struct rcnn *rcnn)
     struct tensor *proposals = propose(model, pyramid);
     graph_output(proposals, "proposals");
 
-    struct filters hidden = {
+    struct conv_spec hidden = {
         .channels = model_size(model, "box_head_size", 1024, 64), .bias = true, .gain = M_SQRT2};
     struct tensor *x = layer_roi_align(graph, pyramid->levels, proposals, 7);
     x = layer_relu(graph, layer_flat_linear(graph, x, HEADS "box_head.fc1", hidden));
@@ -47,12 +46,12 @@ void block_rcnn(struct model *model, struct rcnn *rcnn)
     /* Seeded scores must pass 0.05: among many classes that takes sharp ones, and alone a mild one.
      */
     struct tensor *logits = layer_linear(graph, x, HEADS "box_predictor.cls_score",
-                                         (struct filters){.channels = rcnn->classes + 1,
-                                                          .bias = true,
-                                                          .gain = rcnn->classes > 1 ? 3 : 0.5F});
+                                         (struct conv_spec){.channels = rcnn->classes + 1,
+                                                            .bias = true,
+                                                            .gain = rcnn->classes > 1 ? 3 : 0.5F});
     struct tensor *deltas =
         layer_linear(graph, x, HEADS "box_predictor.bbox_pred",
-                     (struct filters){.channels = rcnn->classes * 4, .bias = true});
+                     (struct conv_spec){.channels = rcnn->classes * 4, .bias = true});
     graph_output(logits, "class_logits");
     graph_output(deltas, "box_deltas");
 
@@ -70,8 +69,8 @@ struct tensor *block_region_tower(struct model *model, const struct rcnn *rcnn, 
     struct tensor *x = layer_roi_align(model->graph, rcnn->pyramid.levels, rcnn->boxes, 14);
     for (size_t i = 1; i <= depth; i++)
         x = layer_relu(model->graph,
-                       block_filter(model->graph, x, name_format(HEADS "%s%zu", name, i).text,
-                                    width, 3, M_SQRT2));
+                       block_conv(model->graph, x, name_format(HEADS "%s%zu", name, i).text, width,
+                                  3, M_SQRT2));
     return x;
 }
 
@@ -91,11 +90,11 @@ struct tensor *block_masks(struct model *model, const struct rcnn *rcnn)
     struct tensor *x = block_region_tower(model, rcnn, "mask_head.mask_fcn", 4, width);
     x = layer_transposed(
         graph, x, HEADS "mask_head.deconv",
-        (struct filters){.channels = width, .kernel = 2, .stride = 2, .gain = M_SQRT2},
+        (struct conv_spec){.channels = width, .kernel = 2, .stride = 2, .gain = M_SQRT2},
         ACTIVATION_RELU, NULL);
-    x = block_region_output(
-        graph, rcnn, block_filter(graph, x, HEADS "mask_head.predictor", rcnn->classes, 1, 1),
-        "mask_logits");
+    x = block_region_output(graph, rcnn,
+                            block_conv(graph, x, HEADS "mask_head.predictor", rcnn->classes, 1, 1),
+                            "mask_logits");
     x = layer_paste_masks(graph, x, rcnn->detections, rcnn->pyramid.original);
     graph_output(x, "masks");
     return x;

@@ -39,17 +39,17 @@ static struct name module_name(struct site site, enum part part, bool norm)
 }
 
 static struct tensor *unit(struct graph *graph, struct tensor *input, struct site site,
-                           enum part part, struct filters filters)
+                           enum part part, struct conv_spec spec)
 {
     /* Seeded gains make up for ReLU, and keep the sum of sixteen branches from growing. */
     static const float gains[] = {M_SQRT2, M_SQRT2, M_SQRT2, 0.3F, 1.2F};
     struct name norm = module_name(site, part, true);
-    filters.norm = norm.text;
-    filters.frozen = site.resnet->frozen;
-    filters.gain = gains[part];
+    spec.norm = norm.text;
+    spec.frozen = site.resnet->frozen;
+    spec.gain = gains[part];
     if (part == PART_STEM && site.resnet->input_spread > 0)
-        filters.gain *= 2 / site.resnet->input_spread;
-    return layer_convolution(graph, input, module_name(site, part, false).text, filters);
+        spec.gain *= 2 / site.resnet->input_spread;
+    return layer_convolution(graph, input, module_name(site, part, false).text, spec);
 }
 
 static struct tensor *bottleneck(struct graph *graph, struct tensor *input, struct site site,
@@ -60,17 +60,18 @@ static struct tensor *bottleneck(struct graph *graph, struct tensor *input, stru
     /* Detectron2 keeps the first ResNet's stride on the 1x1 convolution. */
     size_t early = site.resnet->naming == NAMING_DETECTRON2 ? stride : 1;
     struct tensor *x = input, *shortcut = input;
-    x = layer_relu(graph, unit(graph, x, site, PART_REDUCE,
-                               (struct filters){.channels = width, .kernel = 1, .stride = early}));
+    x = layer_relu(graph,
+                   unit(graph, x, site, PART_REDUCE,
+                        (struct conv_spec){.channels = width, .kernel = 1, .stride = early}));
     x = layer_relu(
         graph,
         unit(graph, x, site, PART_SPATIAL,
-             (struct filters){
+             (struct conv_spec){
                  .channels = width, .kernel = 3, .stride = stride / early, .groups = groups}));
     if (stride > 1 || tensor_channels(input) != channels)
         shortcut = unit(graph, input, site, PART_SHORTCUT,
-                        (struct filters){.channels = channels, .kernel = 1, .stride = stride});
-    x = unit(graph, x, site, PART_EXPAND, (struct filters){.channels = channels, .kernel = 1});
+                        (struct conv_spec){.channels = channels, .kernel = 1, .stride = stride});
+    x = unit(graph, x, site, PART_EXPAND, (struct conv_spec){.channels = channels, .kernel = 1});
     return layer_relu(graph, layer_add(graph, x, shortcut));
 }
 
@@ -87,7 +88,7 @@ void block_resnet(struct model *model, struct tensor *image, const struct resnet
 
     struct site site = {.resnet = resnet};
     struct tensor *x = unit(graph, image, site, PART_STEM,
-                            (struct filters){.channels = stem, .kernel = 7, .stride = 2});
+                            (struct conv_spec){.channels = stem, .kernel = 7, .stride = 2});
     x = layer_max_pool(graph, layer_relu(graph, x), 3, 2);
     for (; site.stage < RESNET_STAGES; site.stage++) {
         for (site.block = 0; site.block < depths[site.stage] && graph_is_sound(graph); site.block++)

@@ -1,6 +1,7 @@
 /* BERT-large (Devlin et al. 2019) for question answering. All 384 tokens are computed, padding
  * too, as in MLPerf's reference. DistilBERT is the same block under other names. */
-#include "runner/workloads/tasks/questions.h"
+#include "runner/workloads/datasets/questions.h"
+#include "runner/workloads/model.h"
 
 struct names {
     const char *prefix, *layer;
@@ -44,7 +45,7 @@ static struct tensor *dense(const struct encoder *encoder, struct tensor *x, con
                             size_t channels, float gain)
 {
     return layer_linear(encoder->graph, x, within(encoder, name).text,
-                        (struct filters){.channels = channels, .bias = true, .gain = gain});
+                        (struct conv_spec){.channels = channels, .bias = true, .gain = gain});
 }
 
 static struct tensor *norm(const struct encoder *encoder, struct tensor *x, const char *name)
@@ -125,7 +126,7 @@ static void build(struct model *model)
         graph_output(x, "last_hidden_state");
     else
         graph_output(layer_linear(model->graph, x, "qa_outputs",
-                                  (struct filters){.channels = 2, .bias = true}),
+                                  (struct conv_spec){.channels = 2, .bias = true}),
                      "logits");
 }
 
@@ -134,9 +135,8 @@ const struct network network_bert = {
     .model_types = "bert|distilbert",
     .unused_tensors = "pooler.|cls.|position_ids|classifier.|vocab_",
     .seeded_samples = 4,
-    .latency_bound = 0.130,
+    .bounds.query = 0.130,
     .build = build,
     .read = questions_read,
-    .answer = questions_answer,
-    .print = questions_print,
+    .scorer = &scorer_spans,
 };

@@ -1,6 +1,5 @@
 /* Faster R-CNN (Ren et al. 2015) on a ResNet-50 feature pyramid, as Detectron2 has it. */
 #include "runner/workloads/blocks/rcnn.h"
-#include "runner/workloads/tasks/objects.h"
 
 static void build(struct model *model)
 {

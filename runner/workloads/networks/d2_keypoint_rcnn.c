@@ -1,6 +1,5 @@
 /* Keypoint R-CNN (He et al. 2017): Faster R-CNN for people, and a heat map for each joint. */
 #include "runner/workloads/blocks/rcnn.h"
-#include "runner/workloads/tasks/objects.h"
 
 static void build(struct model *model)
 {
@@ -8,7 +7,7 @@ static void build(struct model *model)
     struct rcnn rcnn = {.classes = model_size(model, "num_classes", 1, 1)};
     block_rcnn(model, &rcnn);
 
-    struct filters joints = {
+    struct conv_spec joints = {
         .channels = model_size(model, "num_keypoints", 17, 5), .kernel = 4, .stride = 2};
     struct tensor *x = block_region_tower(model, &rcnn, "keypoint_head.conv_fcn", 8,
                                           model_size(model, "keypoint_head_size", 512, 32));

@@ -1,6 +1,5 @@
 /* Mask R-CNN (He et al. 2017): Faster R-CNN, and a mask for each detection. */
 #include "runner/workloads/blocks/rcnn.h"
-#include "runner/workloads/tasks/objects.h"
 
 static void build(struct model *model)
 {

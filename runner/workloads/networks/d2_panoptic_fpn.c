@@ -1,6 +1,5 @@
 /* Panoptic FPN (Kirillov et al. 2019): Mask R-CNN, a class for every pixel, and their merger. */
 #include "runner/workloads/blocks/rcnn.h"
-#include "runner/workloads/tasks/objects.h"
 #include "spank/util/numbers.h"
 
 /* Brings one level to the finest one's size, doubling it after each unit. */
@@ -10,7 +9,7 @@ static struct tensor *scale_head(struct graph *graph, struct tensor *x, size_t l
     for (size_t unit = 0; unit < larger(1, level); unit++) {
         struct name name = name_format("sem_seg_head.p%zu.%zu", level + 2, 2 * unit);
         x = layer_convolution(graph, x, name.text,
-                              (struct filters){.channels = width, .kernel = 3});
+                              (struct conv_spec){.channels = width, .kernel = 3});
         x = layer_group_norm_relu(graph, x, name_format("%s.norm", name.text).text, groups);
         if (level > 0)
             x = layer_resize(graph, x, 2 * x->shape.size[1], 2 * x->shape.size[2], true);
@@ -30,8 +29,8 @@ static void build(struct model *model)
     struct tensor *x = scale_head(graph, pyramid->levels[0], 0, width), *segments;
     for (size_t level = 1; level < POOLED_LEVELS; level++)
         x = layer_add(graph, x, scale_head(graph, pyramid->levels[level], level, width));
-    x = block_filter(graph, x, "sem_seg_head.predictor",
-                     model_size(model, "num_stuff_classes", 54, 8), 1, 1);
+    x = block_conv(graph, x, "sem_seg_head.predictor",
+                   model_size(model, "num_stuff_classes", 54, 8), 1, 1);
     graph_output(x, "pixel_logits");
 
     x = layer_label_pixels(graph, x, pyramid->image, pyramid->original);

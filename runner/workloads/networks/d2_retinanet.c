@@ -1,6 +1,5 @@
 /* RetinaNet (Lin et al. 2017) on a ResNet-50 feature pyramid, as Detectron2 has it. */
 #include "runner/workloads/blocks/pyramid.h"
-#include "runner/workloads/tasks/objects.h"
 
 static void build(struct model *model)
 {

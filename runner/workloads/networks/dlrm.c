@@ -1,7 +1,7 @@
 /* DLRM-DCNv2 (Wang et al. 2021) on Criteo's multi-hot features, as MLPerf has it. A sample is the
  * mean number of user-item pairs. */
 #include "runner/graph/sparse.h"
-#include "runner/workloads/samples.h"
+#include "runner/workloads/model.h"
 #include "spank/util/numbers.h"
 
 #include <math.h>
@@ -23,7 +23,7 @@ static struct tensor *perceptron(struct graph *graph, struct tensor *x, const ch
         x = layer_relu(
             graph,
             layer_linear(graph, x, name_format("%s._mlp.%zu._linear", name, i).text,
-                         (struct filters){.channels = widths[i], .bias = true, .gain = M_SQRT2}));
+                         (struct conv_spec){.channels = widths[i], .bias = true, .gain = M_SQRT2}));
     return x;
 }
 
@@ -54,13 +54,13 @@ static struct tensor *cross(struct graph *graph, struct tensor *first, size_t ra
         struct name v = name_format("inter_arch.crossnet.V_kernels.%zu", i),
                     w = name_format("inter_arch.crossnet.W_kernels.%zu", i);
         struct name bias = name_format("inter_arch.crossnet.bias.%zu", i);
-        struct tensor *y =
-            layer_linear(graph, x, NULL, (struct filters){.channels = rank, .weight_name = v.text});
+        struct tensor *y = layer_linear(
+            graph, x, NULL, (struct conv_spec){.channels = rank, .weight_name = v.text});
         y = layer_linear(graph, y, NULL,
-                         (struct filters){.channels = tensor_channels(x),
-                                          .bias = true,
-                                          .weight_name = w.text,
-                                          .bias_name = bias.text});
+                         (struct conv_spec){.channels = tensor_channels(x),
+                                            .bias = true,
+                                            .weight_name = w.text,
+                                            .bias_name = bias.text});
         x = layer_add(graph, layer_times(graph, first, y), x);
     }
     return x;
@@ -81,28 +81,9 @@ static void build(struct model *model)
     x = embed(model, perceptron(graph, x, "dense_arch.model", bottom, BOTTOM_LAYERS));
     x = cross(graph, x, model_size(model, "cross_rank", 512, 32));
     x = perceptron(graph, x, "over_arch.model.0", top, TOP_LAYERS);
-    x = layer_linear(graph, x, "over_arch.model.1", (struct filters){.channels = 1, .bias = true});
+    x = layer_linear(graph, x, "over_arch.model.1",
+                     (struct conv_spec){.channels = 1, .bias = true});
     graph_output(layer_activation(graph, x, ACTIVATION_SIGMOID), "probabilities");
-}
-
-static json_t *answer(const struct inference *inference)
-{
-    json_t *answers = json_array();
-    for (size_t sample = 0; sample < inference->outputs->count; sample++) {
-        const float *chances = samples_at(inference->outputs, 0, sample);
-        size_t best = 0;
-        for (size_t pair = 0; pair < inference->outputs->ports[0]->shape.size[1]; pair++)
-            best = chances[pair] > chances[best] ? pair : best;
-        answers = json_grow(answers, json_pack("{sI so}", "pair", (json_int_t)best, "probability",
-                                               json_figure(chances[best])));
-    }
-    return answers;
-}
-
-static void print(const json_t *best)
-{
-    printf("likeliest click: pair %.0f, at %.1f%%\n", json_figure_at(best, "pair"),
-           100 * json_figure_at(best, "probability"));
 }
 
 const struct network network_dlrm = {
@@ -110,8 +91,7 @@ const struct network network_dlrm = {
     .scaled = "scaled by table_rows: 3.4 GiB of tables by default, where MLPerf has 97",
     .model_types = "dlrm",
     .seeded_samples = 64,
-    .latency_bound = 0.06,
+    .bounds.query = 0.06,
     .build = build,
-    .answer = answer,
-    .print = print,
+    .scorer = &scorer_clicks,
 };

@@ -1,6 +1,6 @@
 /* Llama 3.1 8B (Grattafiori et al. 2024), decoded greedily. Weights stay BF16; sums are FP32. */
 #include "runner/workloads/blocks/decoder.h"
-#include "runner/workloads/tasks/generation.h"
+#include "runner/workloads/datasets/prompts.h"
 #include "spank/util/text.h"
 
 struct llama {
@@ -15,7 +15,7 @@ static struct tensor *dense(struct graph *graph, struct tensor *x, size_t layer,
                             size_t channels)
 {
     return layer_linear(graph, x, name_format("model.layers.%zu.%s_proj", layer, name).text,
-                        (struct filters){.channels = channels});
+                        (struct conv_spec){.channels = channels});
 }
 
 static struct tensor *decoder_layer(struct llama *llama, struct tensor *x, size_t layer)
@@ -53,7 +53,7 @@ static struct tensor *decode(struct decoder *decoder, struct tensor *tokens)
         x = decoder_layer(llama, x, layer);
     x = layer_rms_norm(graph, block_last_position(graph, x), "model.norm", llama->epsilon);
     return layer_linear(graph, x, llama->tied ? "model.embed_tokens" : "lm_head",
-                        (struct filters){.channels = llama->words});
+                        (struct conv_spec){.channels = llama->words});
 }
 
 #define ROPE(key) "rope_" key "|rope_scaling." key "|rope_parameters." key
@@ -91,7 +91,7 @@ static void build(struct model *model)
     llama.rotation = read_rotation(model, model_size(model, "head_dim", head_size, head_size));
     model_expect(model, "hidden_act", "\"silu\"");
 
-    size_t length = generation_prompt_length(model);
+    size_t length = prompts_length(model->options.input);
     if (length)
         model_fix_sizes(model, "prompt_tokens", 1, &length);
     length = model_size(model, "prompt_tokens", 128, 20);
@@ -108,8 +108,8 @@ const struct network network_llama = {
     .model_types = "llama",
     .unused_tensors = "inv_freq",
     .seeded_samples = 1,
+    .bounds = {.first_token = 2, .each_token = 0.1},
     .build = build,
-    .read = generation_read_prompt,
-    .answer = generation_answer,
-    .print = generation_print,
+    .read = prompts_read_tokens,
+    .scorer = &scorer_text,
 };

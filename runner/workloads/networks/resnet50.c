@@ -1,6 +1,6 @@
 /* ResNet50 v1.5 (He et al. 2016, with the stride on the 3x3 convolution), on 224x224 images. */
 #include "runner/workloads/blocks/resnet.h"
-#include "runner/workloads/tasks/classification.h"
+#include "runner/workloads/datasets/crops.h"
 
 static void build(struct model *model)
 {
@@ -21,7 +21,7 @@ static void build(struct model *model)
     block_resnet(model, layer_channels_last(graph, x), &resnet, stages);
     x = layer_average(graph, stages[RESNET_STAGES - 1]);
     x = layer_linear(graph, x, transformers ? "classifier.1" : "fc",
-                     (struct filters){.channels = classes, .bias = true});
+                     (struct conv_spec){.channels = classes, .bias = true});
     graph_output(x, "logits");
 }
 
@@ -30,9 +30,8 @@ const struct network network_resnet50 = {
     .model_types = "resnet",
     .unused_tensors = "num_batches_tracked",
     .seeded_samples = 8,
-    .latency_bound = 0.015,
+    .bounds.query = 0.015,
     .build = build,
-    .read = classification_read,
-    .answer = classification_answer,
-    .print = classification_print,
+    .read = crops_read,
+    .scorer = &scorer_classes,
 };

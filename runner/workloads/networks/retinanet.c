@@ -1,6 +1,6 @@
 /* MLPerf's RetinaNet: torchvision's, on ResNeXt50-32x4d, for 264 classes of Open Images. */
 #include "runner/workloads/blocks/pyramid.h"
-#include "runner/workloads/tasks/objects.h"
+#include "runner/workloads/datasets/scenes.h"
 
 #include <math.h>
 
@@ -24,7 +24,7 @@ static void build(struct model *model)
 {
     struct graph *graph = model->graph;
     size_t side = model_size(model, "image_size", 800, 160);
-    struct pyramid pyramid = {.image = {side, side}, .original = objects_original(model)};
+    struct pyramid pyramid = {.image = {side, side}, .original = block_original_size(model)};
     struct resnet resnext = {
         .prefix = "backbone.body.", .groups = model_size(model, "groups", 32, 8), .frozen = true};
     struct tensor *x = graph_input(
@@ -54,9 +54,8 @@ const struct network network_retinanet = {
     .model_types = "retinanet",
     .unused_tensors = "num_batches_tracked",
     .seeded_samples = 1,
-    .latency_bound = 0.1,
+    .bounds.query = 0.1,
     .build = build,
-    .read = objects_read_stretched,
-    .answer = objects_answer,
-    .print = objects_print,
+    .read = scenes_read_stretched,
+    .scorer = &scorer_objects,
 };

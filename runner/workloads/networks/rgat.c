@@ -2,7 +2,7 @@
  * graph. The graph is seeded, with IGBH's kinds of node and a fixed degree for each relation. A
  * sample is one paper, and sampling its neighbours is timed. */
 #include "runner/graph/sparse.h"
-#include "runner/workloads/tasks/classification.h"
+#include "runner/workloads/model.h"
 #include "spank/util/numbers.h"
 
 enum kind { PAPER, AUTHOR, FIELD, INSTITUTE, JOURNAL, CONFERENCE, KINDS };
@@ -112,20 +112,20 @@ static void attention_layer(const struct tree *tree, size_t layer, size_t heads,
         const struct sampling *sampling = &tree->hops[LAYERS - 1 - layer][r];
         struct name name = name_format("model.layers.%zu.mods.%s", layer, relation->name),
                     fc = name_format("%s.fc", name.text);
-        struct filters filters = {.channels = projection.size[0]};
+        struct conv_spec spec = {.channels = projection.size[0]};
         if (sampling->count == 0) {
             graph_parameter(graph, fc.text, "weight", projection, (struct seeding){0, 0.1F});
-            graph_attention_parameters(graph, name.text, heads, filters.channels,
+            graph_attention_parameters(graph, name.text, heads, spec.channels,
                                        (const struct parameter *[3]){0});
             continue;
         }
         struct tensor *targets = layer_linear(
-            graph, states_of(tree, states, relation->target, 0, sampling->count), fc.text, filters);
+            graph, states_of(tree, states, relation->target, 0, sampling->count), fc.text, spec);
         struct tensor *sources =
             layer_linear(graph,
                          states_of(tree, states, relation->source, sampling->first,
                                    sampling->count * sampling->fan_out),
-                         fc.text, filters);
+                         fc.text, spec);
         struct tensor *x = layer_graph_attention(graph, targets, sources, name.text, heads);
         sums[relation->target] =
             sums[relation->target] ? layer_add(graph, sums[relation->target], x) : x;
@@ -159,8 +159,8 @@ static void build(struct model *model)
     struct tensor *states[KINDS] = {0};
     for (size_t layer = 0; layer < LAYERS; layer++)
         attention_layer(&tree, layer, heads, SHAPE(width, layer ? width : features), states);
-    struct filters classify = {.channels = model_size(model, "num_classes", 2983, 19),
-                               .bias = true};
+    struct conv_spec classify = {.channels = model_size(model, "num_classes", 2983, 19),
+                                 .bias = true};
     graph_output(layer_linear(tree.graph, states[PAPER], "model.linear", classify), "logits");
 }
 
@@ -170,6 +170,5 @@ const struct network network_rgat = {
     .model_types = "rgat",
     .seeded_samples = 256,
     .build = build,
-    .answer = classification_answer,
-    .print = classification_print,
+    .scorer = &scorer_classes,
 };

@@ -1,6 +1,6 @@
 /* MLPerf's 3D-UNet for kidney tumours (KiTS19), slid over a CT volume. */
 #include "runner/graph/volumes.h"
-#include "runner/workloads/samples.h"
+#include "runner/workloads/model.h"
 #include "spank/util/numbers.h"
 
 enum { MOST_DEPTH = 5, CLASSES = 3 };
@@ -9,7 +9,7 @@ static struct tensor *unit(struct graph *graph, struct tensor *x, const char *bl
                            size_t channels, size_t stride)
 {
     x = layer_convolution(graph, x, name_format("%s.conv%d.0", block, index).text,
-                          (struct filters){.channels = channels, .kernel = 3, .stride = stride});
+                          (struct conv_spec){.channels = channels, .kernel = 3, .stride = stride});
     return layer_group_norm_relu(graph, x, name_format("%s.conv%d.1", block, index).text, channels);
 }
 
@@ -30,13 +30,14 @@ static struct tensor *unet(struct graph *graph, struct tensor *x, const size_t *
     x = block(graph, x, "bottleneck", tensor_channels(x), 2);
     for (size_t level = depth; level-- > 0;) {
         struct name name = name_format("upsample.%zu", depth - 1 - level);
-        x = layer_transposed(graph, x, name_format("%s.upsample_conv.0", name.text).text,
-                             (struct filters){.channels = widths[level], .kernel = 2, .stride = 2},
-                             ACTIVATION_NONE, skips[level]);
+        x = layer_transposed(
+            graph, x, name_format("%s.upsample_conv.0", name.text).text,
+            (struct conv_spec){.channels = widths[level], .kernel = 2, .stride = 2},
+            ACTIVATION_NONE, skips[level]);
         x = block(graph, x, name.text, widths[level], 1);
     }
     return layer_convolution(graph, x, "output.conv.0",
-                             (struct filters){.channels = CLASSES, .kernel = 1, .bias = true});
+                             (struct conv_spec){.channels = CLASSES, .kernel = 1, .bias = true});
 }
 
 static void build(struct model *model)
@@ -67,35 +68,11 @@ static void build(struct model *model)
     graph_output(layer_largest_channel(graph, scores), "labels");
 }
 
-static json_t *answer(const struct inference *inference)
-{
-    const struct samples *outputs = inference->outputs;
-    size_t port = samples_port(outputs, "labels");
-    json_t *answers = json_array();
-    for (size_t sample = 0; sample < outputs->count; sample++) {
-        const unsigned char *labels = samples_at(outputs, port, sample);
-        json_int_t voxels[CLASSES] = {0};
-        for (size_t i = 0, count = samples_port_bytes(outputs, port); i < count; i++)
-            voxels[labels[i] % CLASSES]++;
-        answers = json_grow(answers, json_pack("{sI sI sI}", "background", voxels[0], "kidney",
-                                               voxels[1], "tumour", voxels[2]));
-    }
-    return answers;
-}
-
-static void print(const json_t *voxels)
-{
-    printf("voxels: %.0f background, %.0f kidney, %.0f tumour\n",
-           json_figure_at(voxels, "background"), json_figure_at(voxels, "kidney"),
-           json_figure_at(voxels, "tumour"));
-}
-
 const struct network network_unet3d = {
     .title = "3D-UNet, CT segmentation",
     .scaled = "scaled by volume: 2 windows by default, where a real case has 8 to 144",
     .model_types = "unet3d",
     .seeded_samples = 1,
     .build = build,
-    .answer = answer,
-    .print = print,
+    .scorer = &scorer_voxels,
 };

@@ -1,7 +1,7 @@
 /* Whisper large-v3 (Radford et al. 2022): 30 s of sound to a mel spectrogram, an encoder, and a
  * greedy decoder that is prompted to transcribe English. */
 #include "runner/workloads/blocks/decoder.h"
-#include "runner/workloads/tasks/generation.h"
+#include "runner/workloads/datasets/prompts.h"
 #include "spank/util/text.h"
 
 struct whisper {
@@ -18,7 +18,7 @@ static struct tensor *dense(const struct whisper *whisper, struct tensor *x, con
     struct name name = name_format("%s.%s%s", whisper->module.text, part, leaf);
     bool bias = !text_equal(leaf, ".k_proj");
     return layer_linear(whisper->graph, x, name.text,
-                        (struct filters){.channels = channels, .bias = bias, .gain = gain});
+                        (struct conv_spec){.channels = channels, .bias = bias, .gain = gain});
 }
 
 static struct tensor *project(const struct whisper *whisper, struct tensor *x, const char *part,
@@ -76,11 +76,11 @@ static struct tensor *encode(struct model *model, struct whisper *whisper)
     x = layer_log_mel(graph, x, model_size(model, "num_mel_bins", 128, 32));
     graph_output(x, "mel");
     for (size_t stride = 1; stride <= 2; stride++) {
-        struct filters filters = {
+        struct conv_spec spec = {
             .channels = whisper->width, .kernel = 3, .stride = stride, .bias = true, .gain = 2};
         x = layer_activation(
             graph,
-            layer_convolution(graph, x, name_format("model.encoder.conv%zu", stride).text, filters),
+            layer_convolution(graph, x, name_format("model.encoder.conv%zu", stride).text, spec),
             ACTIVATION_GELU);
     }
     x = layer_add_positions(graph, x, "model.encoder.embed_positions", positions, 0);
@@ -113,7 +113,7 @@ static struct tensor *decode(struct decoder *decoder, struct tensor *tokens)
     whisper->module = name_format("model.decoder");
     x = norm(whisper, block_last_position(graph, x), "");
     return layer_linear(graph, x, "model.decoder.embed_tokens",
-                        (struct filters){.channels = whisper->words});
+                        (struct conv_spec){.channels = whisper->words});
 }
 
 static void ban(struct token_list *list, const json_t *tokens)
@@ -175,7 +175,6 @@ const struct network network_whisper = {
     .unused_tensors = "proj_out.",
     .seeded_samples = 1,
     .build = build,
-    .read = generation_read_speech,
-    .answer = generation_answer,
-    .print = generation_print,
+    .read = prompts_read_speech,
+    .scorer = &scorer_text,
 };

@@ -1,7 +1,7 @@
 /* compact: as few NUMA nodes as possible, then L3 caches, then sockets.
  *
  * Greedy choices miss the best answer when domains are unequal, so this is a knapsack over
- * cells: runs of seats that share all their domains. A state says which of the current cell's
+ * cells: runs of slots that share all their domains. A state says which of the current cell's
  * domains are already paid for. */
 #include "spank/placement/policy.h"
 
@@ -21,7 +21,7 @@ struct cell {
     bool chosen;
 };
 
-static unsigned shared_levels(const struct seat *a, const struct seat *b)
+static unsigned shared_levels(const struct slot *a, const struct slot *b)
 {
     unsigned levels = 0;
     for (int level = 0; level < LEVEL_COUNT; level++)
@@ -32,16 +32,16 @@ static unsigned shared_levels(const struct seat *a, const struct seat *b)
 static size_t list_cells(const struct board *board, struct cell *cells)
 {
     size_t count = 0;
-    for (size_t i = 0; i < board->seat_count; i++) {
-        const struct seat *seat = &board->seats[i];
-        unsigned shared = i ? shared_levels(seat - 1, seat) : 0;
+    for (size_t i = 0; i < board->slot_count; i++) {
+        const struct slot *slot = &board->slots[i];
+        unsigned shared = i ? shared_levels(slot - 1, slot) : 0;
         if (shared != ALL_PAID) {
             if (count)
                 cells[count - 1].shared = shared;
-            cells[count++] = (struct cell){.first = i, .node = seat->core->domain[LEVEL_NUMA]};
+            cells[count++] = (struct cell){.first = i, .node = slot->core->domain[LEVEL_NUMA]};
         }
         cells[count - 1].end = i + 1;
-        cells[count - 1].room += seat->weight;
+        cells[count - 1].room += slot->weight;
     }
     return count;
 }
@@ -105,9 +105,9 @@ static int close_spare_nodes(const struct board *board, struct cell *cells, size
                              struct error *error)
 {
     size_t heaviest = 1, capacity = 0;
-    for (size_t i = 0; i < board->seat_count; i++) {
-        heaviest = larger(heaviest, board->seats[i].weight);
-        capacity += board->seats[i].weight;
+    for (size_t i = 0; i < board->slot_count; i++) {
+        heaviest = larger(heaviest, board->slots[i].weight);
+        capacity += board->slots[i].weight;
     }
     size_t total = board->tasks * round_up(board_equal_demand(board), heaviest);
     if (board->tasks == 1 || total >= capacity)
@@ -129,17 +129,17 @@ static void take_chosen(struct board *board, struct cell *cells, size_t count, s
     size_t need = board_equal_demand(board);
     for (struct cell *cell = cells; cell < cells + count; cell++) {
         for (; cell->chosen && need && cell->first < cell->end; cell->first++) {
-            struct seat *seat = &board->seats[cell->first];
-            seat->task = task;
-            cell->room -= seat->weight;
-            need -= smaller(need, seat->weight);
+            struct slot *slot = &board->slots[cell->first];
+            slot->task = task;
+            cell->room -= slot->weight;
+            need -= smaller(need, slot->weight);
         }
     }
 }
 
 static int deal(struct board *board, struct error *error)
 {
-    struct cell *cells = calloc(board->seat_count, sizeof *cells);
+    struct cell *cells = calloc(board->slot_count, sizeof *cells);
     if (!cells)
         return fail_memory(error);
     size_t count = list_cells(board, cells);

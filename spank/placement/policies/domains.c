@@ -7,26 +7,26 @@
 #include <stdlib.h>
 
 struct domain {
-    size_t next, end; /* its seats that are still free */
+    size_t next, end; /* its slots that are still free */
     size_t weight;
     size_t room;  /* how many tasks it can hold */
-    size_t tasks; /* how many it was dealt and has not yet seated */
+    size_t tasks; /* how many it was dealt and has not yet assigned */
     size_t share; /* the weight that each of them gets */
 };
 
 static size_t list_domains(const struct board *board, enum level level, struct domain *domains)
 {
     size_t count = 0, gathered = 0;
-    for (size_t i = 0; i < board->seat_count; i++) {
-        const struct seat *seat = &board->seats[i];
-        if (i == 0 || seat->core->domain[level] != seat[-1].core->domain[level]) {
+    for (size_t i = 0; i < board->slot_count; i++) {
+        const struct slot *slot = &board->slots[i];
+        if (i == 0 || slot->core->domain[level] != slot[-1].core->domain[level]) {
             domains[count++].next = i;
             gathered = 0;
         }
         struct domain *domain = &domains[count - 1];
         domain->end = i + 1;
-        domain->weight += seat->weight;
-        if ((gathered += seat->weight) >= board->demand) {
+        domain->weight += slot->weight;
+        if ((gathered += slot->weight) >= board->demand) {
             domain->room++;
             gathered = 0;
         }
@@ -52,7 +52,7 @@ static bool count_tasks(struct domain *domains, size_t count, size_t tasks)
     return true;
 }
 
-static void seat_tasks(struct board *board, struct domain *domains, size_t count)
+static void assign_tasks(struct board *board, struct domain *domains, size_t count)
 {
     for (struct domain *domain = domains; domain < domains + count; domain++)
         domain->share = board->demand ? board->demand : domain->weight / larger(1, domain->tasks);
@@ -61,8 +61,8 @@ static void seat_tasks(struct board *board, struct domain *domains, size_t count
             if (!domain->tasks)
                 continue;
             for (size_t got = 0; got < domain->share; domain->next++) {
-                board->seats[domain->next].task = task;
-                got += board->seats[domain->next].weight;
+                board->slots[domain->next].task = task;
+                got += board->slots[domain->next].weight;
             }
             domain->tasks--;
             task++;
@@ -72,13 +72,13 @@ static void seat_tasks(struct board *board, struct domain *domains, size_t count
 
 static int deal(struct board *board, enum level level, struct error *error)
 {
-    struct domain *domains = calloc(board->seat_count, sizeof *domains);
+    struct domain *domains = calloc(board->slot_count, sizeof *domains);
     if (!domains)
         return fail_memory(error);
     size_t count = list_domains(board, level, domains), largest = 0;
     bool fits = count_tasks(domains, count, board->tasks);
     if (fits)
-        seat_tasks(board, domains, count);
+        assign_tasks(board, domains, count);
     for (size_t i = 0; i < count; i++)
         largest = larger(largest, domains[i].weight);
     free(domains);

@@ -5,16 +5,16 @@
 
 #include <stdlib.h>
 
-/* Seats in one domain. */
+/* Slots in one domain. */
 struct tally {
     size_t mine[LEVEL_COUNT]; /* taken by the task at hand */
     size_t free[LEVEL_COUNT];
 };
 
 /* Where the task has least; among equals where most is left, which keeps later tasks even. */
-static bool is_better(const struct tally *tallies, const struct seat *seat, const struct seat *best)
+static bool is_better(const struct tally *tallies, const struct slot *slot, const struct slot *best)
 {
-    const size_t *a = seat->core->domain, *b = best->core->domain;
+    const size_t *a = slot->core->domain, *b = best->core->domain;
     for (int level = 0; level < LEVEL_COUNT; level++)
         if (tallies[a[level]].mine[level] != tallies[b[level]].mine[level])
             return tallies[a[level]].mine[level] < tallies[b[level]].mine[level];
@@ -24,16 +24,16 @@ static bool is_better(const struct tally *tallies, const struct seat *seat, cons
     return false;
 }
 
-static int seat_task(struct board *board, struct tally *tallies, size_t task, struct error *error)
+static int assign_task(struct board *board, struct tally *tallies, size_t task, struct error *error)
 {
     for (size_t i = 0; i < board->topology->core_count; i++)
         for (int level = 0; level < LEVEL_COUNT; level++)
             tallies[i].mine[level] = 0;
     for (size_t need = board_equal_demand(board); need > 0;) {
-        struct seat *best = NULL;
-        for (struct seat *seat = board->seats; seat < board->seats + board->seat_count; seat++)
-            if (seat->task == SEAT_FREE && (!best || is_better(tallies, seat, best)))
-                best = seat;
+        struct slot *best = NULL;
+        for (struct slot *slot = board->slots; slot < board->slots + board->slot_count; slot++)
+            if (slot->task == SLOT_FREE && (!best || is_better(tallies, slot, best)))
+                best = slot;
         if (!best)
             return board_shortage(error);
         best->task = task;
@@ -51,12 +51,12 @@ static int deal(struct board *board, struct error *error)
     struct tally *tallies = calloc(board->topology->core_count, sizeof *tallies);
     if (!tallies)
         return fail_memory(error);
-    for (size_t i = 0; i < board->seat_count; i++)
+    for (size_t i = 0; i < board->slot_count; i++)
         for (int level = 0; level < LEVEL_COUNT; level++)
-            tallies[board->seats[i].core->domain[level]].free[level]++;
+            tallies[board->slots[i].core->domain[level]].free[level]++;
     int status = 0;
     for (size_t task = 0; status == 0 && task < board->tasks; task++)
-        status = seat_task(board, tallies, task, error);
+        status = assign_task(board, tallies, task, error);
     free(tallies);
     return status;
 }

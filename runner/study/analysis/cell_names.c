@@ -1,0 +1,73 @@
+/* How the report names a cell. */
+#include "runner/study/analysis/result_groups.h"
+
+#include "spank/util/text.h"
+
+#include <math.h>
+
+static void add_words(char *text, const char *words, const char *more)
+{
+    if (*words)
+        text_append(text, LABEL_BYTES, "%s%s%s", *text ? ", " : "", words, more);
+}
+
+static void word_placement(char *text, const char *const *terms)
+{
+    const char *numa = *terms[TERM_NUMA_NODES] ? terms[TERM_NUMA_NODES] : terms[TERM_NUMA];
+    const char *usual = text_equal(terms[TERM_POLICY], "none") ? "none" : "local";
+    text_format(text, LABEL_BYTES, "%s", terms[TERM_POLICY]);
+    if (*numa && !text_equal(numa, usual))
+        text_append(text, LABEL_BYTES, "/%s", numa);
+    add_words(text, text_equal(terms[TERM_SMT], "on") ? "SMT" : "", "");
+}
+
+static void word_term(char *text, const struct cell *cell, enum term term)
+{
+    const char *value = cell->first->terms[term];
+    bool telling = cell->telling >> term & 1;
+    switch (term) {
+    case TERM_POLICY:
+    case TERM_NUMA:
+    case TERM_NUMA_NODES:
+    case TERM_SMT:
+        break;
+    case TERM_KERNELS:
+        add_words(text, telling || text_equal(value, "generic") ? value : "", " kernels");
+        break;
+    case TERM_EXCLUSIVE:
+        if (telling && *value)
+            add_words(text, text_equal(value, "yes") ? "exclusive" : "shared node", "");
+        break;
+    default:
+        add_words(text, value, "");
+    }
+}
+
+json_t *cell_setup(const struct cell *cell, enum extent skipped)
+{
+    static const char *const nouns[EXTENT_COUNT] = {"thread", "instance", "node", "sample", "task"};
+    static const char *const endings[EXTENT_COUNT] = {"", "", "", " a batch", " a node"};
+    char text[LABEL_BYTES];
+    word_placement(text, cell->first->terms);
+    for (enum term term = FIRST_SETUP_TERM; term < TERM_COUNT; term++)
+        word_term(text, cell, term);
+    for (enum extent extent = 0; extent < EXTENT_COUNT; extent++) {
+        double count = cell->first->extents[extent];
+        if (extent != skipped && (count > 1 || (count == 1 && extent == EXTENT_THREADS)))
+            text_append(text, sizeof text, "%s%g %s%s%s", *text ? ", " : "", count, nouns[extent],
+                        count == 1 ? "" : "s", endings[extent]);
+    }
+    return json_known(text);
+}
+
+json_t *cell_heading(const struct cell *cell)
+{
+    return json_pack("{so ss so}", "workload", json_text(cell->group->label), "platform",
+                     cell->first->platform, "setup", cell_setup(cell, EXTENT_COUNT));
+}
+
+json_t *json_interval(double low, double high)
+{
+    return isnan(low) ? json_null()
+                      : json_pack("{so so}", "low", json_figure(low), "high", json_figure(high));
+}

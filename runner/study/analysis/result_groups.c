@@ -1,0 +1,294 @@
+#include "runner/study/analysis/result_groups.h"
+
+#include "spank/util/text.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static int text_order(const char *a, const char *b)
+{
+    return a == b ? 0 : strverscmp(a, b);
+}
+
+static int terms_order(const struct observation *a, const struct observation *b, size_t first,
+                       size_t end)
+{
+    int order = 0;
+    for (size_t term = first; !order && term < end; term++)
+        order = text_order(a->terms[term], b->terms[term]);
+    return order;
+}
+
+int observation_group_order(const struct observation *a, const struct observation *b)
+{
+    return terms_order(a, b, 0, FIRST_HARDWARE_TERM);
+}
+
+int observation_order(const struct observation *a, const struct observation *b)
+{
+    int order = observation_group_order(a, b);
+    order = order ? order : text_order(a->platform, b->platform);
+    order = order ? order : terms_order(a, b, FIRST_SETUP_TERM, TERM_COUNT);
+    for (size_t extent = EXTENT_COUNT; !order && extent-- > 0;)
+        order =
+            (a->extents[extent] > b->extents[extent]) - (a->extents[extent] < b->extents[extent]);
+    return order;
+}
+
+static int by_job(const void *first, const void *second)
+{
+    const struct observation *a = first, *b = second;
+    int order = observation_order(a, b);
+    order = order ? order : text_order(a->node, b->node);
+    return order ? order : text_order(a->job, b->job);
+}
+
+static int estimate_cell(struct cell *cell, const double *rates, struct reading *readings,
+                         double *job_rates, struct error *error)
+{
+    struct reading reading = {0};
+    size_t count = 0, metered = 0;
+    for (const struct observation *at = cell->first; at < cell->first + cell->count; at++) {
+        reading.node += at > cell->first && at->node != at[-1].node;
+        reading.job += at > cell->first && (at->node != at[-1].node || at->job != at[-1].job);
+        for (size_t i = 0; i < at->rate_count; i++) {
+            reading.rate = rates[at->first_rate + i];
+            readings[count++] = reading;
+        }
+        metered += at->watts > 0;
+        cell->watts += at->watts;
+    }
+    cell->watts = metered ? cell->watts / (double)metered : NAN;
+    cell->job_rates = job_rates;
+    return estimate_make(readings, count, &cell->estimate, job_rates, error);
+}
+
+double cell_per_node(const struct cell *cell)
+{
+    return cell->estimate.throughput / cell->first->extents[EXTENT_NODES];
+}
+
+struct comparison compare_per_node(const struct cell *a, const struct cell *b)
+{
+    struct estimate first = a->estimate, second = b->estimate;
+    first.throughput = cell_per_node(a);
+    second.throughput = cell_per_node(b);
+    return estimate_compare(&first, &second);
+}
+
+static void enter(struct comparison_group *group, const struct cell *cell)
+{
+    const struct cell **last = group->entrants + group->entrant_count - (group->entrant_count > 0);
+    if (!group->entrant_count || (*last)->first->platform != cell->first->platform) {
+        group->entrants[group->entrant_count++] = cell;
+        return;
+    }
+    double nodes = cell->first->extents[EXTENT_NODES], held = (*last)->first->extents[EXTENT_NODES];
+    if (nodes < held || (nodes == held && cell_per_node(cell) > cell_per_node(*last)))
+        *last = cell;
+}
+
+const struct cell *group_entrant(const struct comparison_group *group, const char *platform)
+{
+    for (size_t low = 0, high = group->entrant_count; low < high;) {
+        size_t middle = (low + high) / 2;
+        int order = text_order(platform, group->entrants[middle]->first->platform);
+        if (order == 0)
+            return group->entrants[middle];
+        if (order < 0)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return NULL;
+}
+
+/* Among namesakes, the group that speaks for the workload is on the most platforms, and then the
+ * most usual. */
+static size_t standing(const struct comparison_group *group)
+{
+    const char *const *terms = group->first->terms;
+    size_t usual = text_equal(terms[TERM_ENGINE], ENGINE_NATIVE) ? 4 : 0;
+    usual += text_equal(terms[TERM_SIZE], "full") ? 2 : 0;
+    usual += text_equal(terms[TERM_SCENARIO], "offline") ? 1 : 0;
+    return 8 * group->entrant_count + usual;
+}
+
+static bool outranks(const struct comparison_group *group, const struct comparison_group *other)
+{
+    if (standing(group) != standing(other))
+        return standing(group) > standing(other);
+    return group < other;
+}
+
+/* `first` to `end` are the groups of one workload. */
+static int choose_mains(struct comparison_group *first, struct comparison_group *end,
+                        struct error *error)
+{
+    json_t *champions = json_object(); /* from a platform to the index of its foremost group */
+    for (struct comparison_group *group = first; group < end; group++) {
+        for (size_t i = 0; i < group->entrant_count; i++) {
+            const char *platform = group->entrants[i]->first->platform;
+            const json_t *held = json_object_get(champions, platform);
+            if (!held || outranks(group, first + json_integer_value(held)))
+                champions = json_with(champions, platform, json_integer(group - first));
+        }
+    }
+    for (struct comparison_group *group = first; group < end; group++) {
+        for (size_t i = 0; i < group->entrant_count; i++) {
+            const json_t *held = json_object_get(champions, group->entrants[i]->first->platform);
+            const struct comparison_group *champion = first + json_integer_value(held);
+            if (outranks(champion, group->main ? group->main : group))
+                group->main = champion;
+        }
+    }
+    int status = champions ? 0 : fail_memory(error);
+    json_decref(champions);
+    return status;
+}
+
+/* A bit for each term that the labels of these namesakes need. */
+static uint64_t telling_terms(const struct comparison_group *first,
+                              const struct comparison_group *end)
+{
+    uint64_t telling = 0;
+    const char *command = NULL;
+    for (const struct comparison_group *group = first; group < end; group++) {
+        const char *const *terms = group->first->terms;
+        const char *const *before = group[group > first ? -1 : 0].first->terms;
+        for (size_t term = 0; term < FIRST_HARDWARE_TERM; term++)
+            if (term != TERM_COMMAND && term != TERM_METRIC && terms[term] != before[term])
+                telling |= (uint64_t)1 << term;
+        /* These two are long, so they are only shown where nothing shorter will do. */
+        if (*terms[TERM_COMMAND] && command && command != terms[TERM_COMMAND])
+            telling |= (uint64_t)1 << TERM_COMMAND;
+        if (terms[TERM_COMMAND] == before[TERM_COMMAND] &&
+            terms[TERM_METRIC] != before[TERM_METRIC])
+            telling |= (uint64_t)1 << TERM_METRIC;
+        command = *terms[TERM_COMMAND] ? terms[TERM_COMMAND] : command;
+    }
+    return telling;
+}
+
+static void label_namesakes(const struct evidence *evidence, struct comparison_group *first,
+                            struct comparison_group *end)
+{
+    uint64_t telling = telling_terms(first, end);
+    for (struct comparison_group *group = first; group < end; group++) {
+        char terms[LABEL_BYTES] = "";
+        for (enum term term = 0; term < FIRST_HARDWARE_TERM; term++)
+            if (telling >> term & 1 && *group->first->terms[term])
+                text_append(terms, sizeof terms, "%s%s", *terms ? ", " : "",
+                            evidence_wording(evidence, group->first, term));
+        text_format(group->label, LABEL_BYTES, "%s", group->first->workload);
+        if (end - first > 1)
+            text_append(group->label, LABEL_BYTES, " (%s)", *terms ? terms : "unstated");
+    }
+}
+
+/* Kernels differ between platforms as a matter of course; exclusiveness does not. */
+static void mark_telling_setups(struct comparison_group *group)
+{
+    struct cell *end = group->cells + group->cell_count;
+    bool shared = false, exclusive = false;
+    for (const struct cell *cell = group->cells; cell < end; cell++) {
+        shared |= text_equal(cell->first->terms[TERM_EXCLUSIVE], "no");
+        exclusive |= text_equal(cell->first->terms[TERM_EXCLUSIVE], "yes");
+    }
+    for (struct cell *first = group->cells, *next = first; first < end; first = next) {
+        uint64_t telling = (uint64_t)(shared && exclusive) << TERM_EXCLUSIVE;
+        for (; next < end && next->first->platform == first->first->platform; next++)
+            for (size_t term = FIRST_SETUP_TERM; term < TERM_COUNT; term++)
+                telling |= (uint64_t)(next->first->terms[term] != first->first->terms[term])
+                           << term;
+        for (struct cell *cell = first; cell < next; cell++)
+            cell->telling = telling;
+    }
+}
+
+static int form_groups(struct result_groups *results, struct error *error)
+{
+    struct comparison_group *group = results->groups;
+    for (size_t i = 0; i < results->cell_count; i++) {
+        struct cell *cell = &results->cells[i];
+        if (i == 0 || observation_group_order(group->first, cell->first)) {
+            group = &results->groups[results->group_count++];
+            *group = (struct comparison_group){
+                .first = cell->first, .cells = cell, .entrants = results->entrants + i};
+        }
+        cell->group = group;
+        group->cell_count++;
+        enter(group, cell);
+    }
+    struct comparison_group *last = results->groups + results->group_count;
+    for (group = results->groups; group < last; group++) {
+        mark_telling_setups(group);
+        for (size_t i = 0; i < group->entrant_count; i++)
+            if (!group->best || cell_per_node(group->entrants[i]) > cell_per_node(group->best))
+                group->best = group->entrants[i];
+    }
+    for (struct comparison_group *first = results->groups, *end = first; first < last;
+         first = end) {
+        while (end < last && end->first->workload == first->first->workload)
+            end++;
+        label_namesakes(results->evidence, first, end);
+        if (choose_mains(first, end, error) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int form_cells(struct result_groups *results, struct reading *readings, struct error *error)
+{
+    const struct evidence *evidence = results->evidence;
+    const struct observation *all = evidence->observations;
+    for (size_t first = 0, end = 0; first < evidence->count; first = end) {
+        while (end < evidence->count && observation_order(all + first, all + end) == 0)
+            end++;
+        struct cell *cell = &results->cells[results->cell_count++];
+        *cell = (struct cell){.first = all + first, .count = end - first};
+        if (estimate_cell(cell, evidence->rates, readings, results->job_rates + first, error) < 0)
+            return -1;
+    }
+    return form_groups(results, error);
+}
+
+int result_groups_make(struct result_groups *results, struct evidence *evidence,
+                       struct error *error)
+{
+    /* Pages of these that no cell reaches are never touched. */
+    size_t most = evidence->count + 1;
+    struct reading *readings = calloc(evidence->rate_count + 1, sizeof *readings);
+    *results = (struct result_groups){.evidence = evidence,
+                                      .cells = calloc(most, sizeof(struct cell)),
+                                      .groups = calloc(most, sizeof(struct comparison_group)),
+                                      .job_rates = calloc(most, sizeof(double)),
+                                      .entrants = calloc(most, sizeof(struct cell *))};
+    if (evidence->count)
+        qsort(evidence->observations, evidence->count, sizeof *evidence->observations, by_job);
+    int status =
+        readings && results->cells && results->groups && results->job_rates && results->entrants
+            ? form_cells(results, readings, error)
+            : fail_memory(error);
+    free(readings);
+    return status;
+}
+
+void result_groups_release(struct result_groups *results)
+{
+    free(results->cells);
+    free(results->groups);
+    free(results->job_rates);
+    free(results->entrants);
+}
+
+bool cell_alike(const struct cell *a, const struct cell *b, uint64_t terms, unsigned extents)
+{
+    bool alike = a->first->platform == b->first->platform;
+    for (size_t i = FIRST_SETUP_TERM; alike && i < TERM_COUNT; i++)
+        alike = terms >> i & 1 || a->first->terms[i] == b->first->terms[i];
+    for (size_t i = 0; alike && i < EXTENT_COUNT; i++)
+        alike = extents >> i & 1 || a->first->extents[i] == b->first->extents[i];
+    return alike;
+}

@@ -1,0 +1,63 @@
+/* Evidence sorted into groups, whose results may be ranked together, and their cells. */
+#ifndef DLBENCH_RESULT_GROUPS_H
+#define DLBENCH_RESULT_GROUPS_H
+
+#include "runner/study/evidence/evidence.h"
+#include "runner/study/statistics/estimate.h"
+
+enum { LABEL_BYTES = 512 };
+
+/* One workload on one platform, used in one way. */
+struct cell {
+    const struct observation *first; /* of `count` */
+    size_t count;
+    const struct comparison_group *group;
+    struct estimate estimate;
+    const double *job_rates;
+    double watts;
+    uint64_t telling; /* a bit for each term of the setup in which it differs from another cell */
+};
+
+struct comparison_group {
+    const struct observation *first;
+    char label[LABEL_BYTES]; /* the workload, with the terms that set it apart from its namesakes */
+    struct cell *cells;
+    size_t cell_count;
+    /* For each platform, in the order of their names, the fastest cell on the fewest nodes. */
+    const struct cell **entrants;
+    size_t entrant_count;
+    const struct cell *best;
+    /* A namesake on some of the same platforms, which stands for both in counts and medians. */
+    const struct comparison_group *main;
+};
+
+struct result_groups {
+    struct evidence *evidence;
+    struct cell *cells;
+    struct comparison_group *groups;
+    size_t cell_count, group_count;
+    double *job_rates;
+    const struct cell **entrants;
+};
+
+/* Sorts the evidence, and borrows it. Release the results even if this fails. */
+int result_groups_make(struct result_groups *results, struct evidence *evidence,
+                       struct error *error);
+void result_groups_release(struct result_groups *results);
+
+/* Orders observations by their groups, and by their cells. */
+int observation_group_order(const struct observation *a, const struct observation *b);
+int observation_order(const struct observation *a, const struct observation *b);
+/* Whether two cells of a platform differ at most in the terms and extents whose bits are set. */
+bool cell_alike(const struct cell *a, const struct cell *b, uint64_t terms, unsigned extents);
+double cell_per_node(const struct cell *cell);
+struct comparison compare_per_node(const struct cell *a, const struct cell *b);
+/* "compact, 2 x 4 threads", without the extent `skipped`; EXTENT_COUNT skips none. */
+json_t *cell_setup(const struct cell *cell, enum extent skipped);
+/* A new object with the "workload", "platform" and "setup" that name a cell. */
+json_t *cell_heading(const struct cell *cell);
+const struct cell *group_entrant(const struct comparison_group *group, const char *platform);
+/* An object with "low" and "high", or null without a low end. */
+json_t *json_interval(double low, double high);
+
+#endif

@@ -1,0 +1,176 @@
+#include "runner/study/evidence/columns.h"
+
+#include "spank/util/numbers.h"
+#include "spank/util/text.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The second titles are those of MLPerf's published tables. */
+static const char *const titles[MEANING_COUNT][2] = {
+    [MEANS_PLATFORM] = {"platform", "system"},
+    [MEANS_WORKLOAD] = {"workload", "model"},
+    [MEANS_THROUGHPUT] = {"throughput", "samples_per_second"},
+    [MEANS_SUITE] = {"suite"},
+    [MEANS_VALIDITY] = {"valid", "validity"},
+    [MEANS_UNIT] = {"unit", "units"},
+    [MEANS_SETUP] = {"setup"},
+    [MEANS_SUBMITTER] = {"submitter"},
+};
+
+/* Other titles that people give a field. */
+static const char *const synonyms[][2] = {
+    {"threads", "num_threads"}, {"threads", "thread"},  {"threads", "cores"},
+    {"batch", "batch_size"},    {"batch", "batchsize"}, {"instances", "streams"},
+    {"placement", "policy"},    {"precision", "dtype"},
+};
+
+/* What follows the title in a cell, which may be a unit in brackets; NULL if it has another title.
+ */
+static const char *after_title(const char *cell, const char *title)
+{
+    if (!title)
+        return NULL;
+    for (; *title; title++, cell++)
+        if (tolower((unsigned char)*cell) != *title &&
+            !(*title == '_' && *cell && strchr(" -", *cell)))
+            return NULL;
+    cell += strspn(cell, " ");
+    return strchr("([", *cell) ? cell : NULL;
+}
+
+struct search {
+    const struct csv_row *row;
+    const char *twice; /* a title that two columns have */
+};
+
+/* Leaves a column that has been found already. */
+static void find(struct search *search, const char *title, size_t *column)
+{
+    if (*column != COLUMN_ABSENT)
+        return;
+    for (size_t i = 0; i < search->row->count; i++) {
+        if (!after_title(search->row->cells[i], title))
+            continue;
+        if (*column != COLUMN_ABSENT)
+            search->twice = title;
+        *column = i;
+    }
+}
+
+static void find_fields(struct search *search, struct table_columns *columns)
+{
+    for (size_t i = 0; i < FIELD_COUNT; i++) {
+        columns->of_field[i] = COLUMN_ABSENT;
+        find(search, fields[i].title, &columns->of_field[i]);
+        for (size_t row = 0; row < COUNT_OF(synonyms); row++)
+            if (text_equal(synonyms[row][0], fields[i].title))
+                find(search, synonyms[row][1], &columns->of_field[i]);
+    }
+    /* In the report's own table, this counts the nodes that a cell's jobs ran on. */
+    if (columns->of_meaning[MEANS_SETUP] != COLUMN_ABSENT)
+        columns->of_field[FIELD_AT_node_count] = COLUMN_ABSENT;
+}
+
+static void list_unused(const struct csv_row *row, struct table_columns *columns)
+{
+    bool used[COLUMN_ABSENT + 1] = {false};
+    for (size_t i = 0; i < MEANING_COUNT; i++)
+        used[columns->of_meaning[i]] = true;
+    for (size_t i = 0; i < FIELD_COUNT; i++)
+        used[columns->of_field[i]] = true;
+    for (size_t i = 0; i < row->count; i++)
+        if (!used[i] && *row->cells[i])
+            text_append(columns->unused, sizeof columns->unused, "%s%s",
+                        *columns->unused ? ", " : "", row->cells[i]);
+}
+
+int columns_find(const struct csv_row *row, struct table_columns *columns, struct error *error)
+{
+    struct search search = {row, NULL};
+    size_t found[MEANING_COUNT];
+    for (size_t meaning = 0; meaning < MEANING_COUNT; meaning++) {
+        found[meaning] = COLUMN_ABSENT;
+        find(&search, titles[meaning][0], &found[meaning]);
+        find(&search, titles[meaning][1], &found[meaning]);
+        if (found[meaning] == COLUMN_ABSENT && meaning <= MEANS_THROUGHPUT)
+            return 0;
+    }
+    /* A submitter is part of a system's name, but not of a platform's. */
+    if (after_title(row->cells[found[MEANS_PLATFORM]], titles[MEANS_PLATFORM][0]))
+        found[MEANS_SUBMITTER] = COLUMN_ABSENT;
+    *columns = (struct table_columns){.width = row->count};
+    memcpy(columns->of_meaning, found, sizeof found);
+    find_fields(&search, columns);
+    list_unused(row, columns);
+    const char *unit = strpbrk(row->cells[found[MEANS_THROUGHPUT]], "([");
+    if (unit)
+        text_format(columns->title_unit, sizeof columns->title_unit, "%.*s",
+                    (int)strcspn(unit + 1, ")]"), unit + 1);
+    return search.twice ? refuse(error, "two columns are called %s; rename one", search.twice) : 1;
+}
+
+const char *columns_cell(const struct csv_row *row, size_t column)
+{
+    return column < row->count ? row->cells[column] : "";
+}
+
+/* Words that are no field's value still set a row apart, as part of its placement. */
+static void add_to_setup(struct measurement *measurement, const char *before, const char *words)
+{
+    const char *policy = measurement->policy;
+    measurement->policy = measurement_format(measurement, "%s%s%s%s%s", policy ? policy : "",
+                                             policy ? ", " : "", before, *before ? " " : "", words);
+}
+
+/* As the report words it: "compact, 4 threads, 2 nodes". */
+static void read_setup(struct measurement *measurement, const char *setup)
+{
+    static const struct {
+        const char *one, *several;
+        size_t field;
+    } counts[] = {{" thread", " threads", FIELD_AT_threads},
+                  {" instance", " instances", FIELD_AT_instances},
+                  {" node", " nodes", FIELD_AT_node_count},
+                  {" sample a batch", " samples a batch", FIELD_AT_batch}};
+    char copy[CSV_CELL_BYTES];
+    text_format(copy, sizeof copy, "%s", setup);
+    for (char *rest = copy, *noun; rest;) {
+        const char *part = text_trim(strsep(&rest, ","));
+        double count = (double)strtoul(part, &noun, 10);
+        size_t row = 0;
+        while (row < COUNT_OF(counts) && !text_equal(noun, counts[row].one) &&
+               !text_equal(noun, counts[row].several))
+            row++;
+        if (row < COUNT_OF(counts))
+            *field_number(&fields[counts[row].field], measurement) = count;
+        else if (*part)
+            add_to_setup(measurement, "", part);
+    }
+}
+
+void columns_describe(const struct table_columns *columns, const struct csv_row *row,
+                      struct measurement *measurement)
+{
+    for (size_t i = 0; i < FIELD_COUNT; i++) {
+        char cell[CSV_CELL_BYTES];
+        if (columns->of_field[i] == COLUMN_ABSENT)
+            continue;
+        text_format(cell, sizeof cell, "%s", columns_cell(row, columns->of_field[i]));
+        /* Records have these in lower case. */
+        for (char *next = cell; *next; next++)
+            *next = (char)tolower((unsigned char)*next);
+        /* A spreadsheet may write 8 as 8,0. */
+        if (field_is_number(&fields[i]) &&
+            (text_ends_with(cell, ",0") || text_ends_with(cell, ",00")))
+            *strrchr(cell, ',') = '\0';
+        /* Under "nodes", anything but a number is their names. */
+        if (*cell && !field_set_brief(&fields[i], measurement, cell) && i != FIELD_AT_node_count)
+            add_to_setup(measurement, fields[i].title, cell);
+    }
+    read_setup(measurement, columns_cell(row, columns->of_meaning[MEANS_SETUP]));
+    /* As in a study, threads are those of each instance, and instances those on each node. */
+    measurement->threads *= fmax(1, measurement->instances);
+}

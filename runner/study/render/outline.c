@@ -1,0 +1,104 @@
+#include "runner/study/render/outline.h"
+
+#include "runner/study/analysis/report.h"
+
+/* clang-format off */
+#define TEXT(title, path) {title, path, STYLE_TEXT, NULL}
+#define COLUMN(title, path, style) {title, path, STYLE_##style, NULL}
+#define NEEDED(title, path, style) {title, path, STYLE_##style, NOT_ENOUGH_DATA}
+#define SENTENCES(title, rows, path) {title, NULL, rows, NULL, DRAWING_NONE, {TEXT(NULL, path)}}
+#define CELL(up) TEXT("workload", up "workload"), TEXT("platform", up "platform"), TEXT("setup", up "setup")
+#define COMPARISON COLUMN("ratio", "ratio", RATIO), COLUMN("95% interval", "ratio_interval95", INTERVAL), TEXT("verdict", "verdict")
+#define MEDIANS NEEDED("median Spearman", "median_spearman", RATIO), NEEDED("median Kendall", "median_kendall", RATIO), COLUMN("pairs", "pairs", COUNT)
+
+#define LEFT_OUT {"Left out", NULL, "left_out", NULL, DRAWING_NONE, \
+    {TEXT("workload", "workload"), TEXT("platform", "platform"), TEXT("source", "source"), TEXT("reason", "reason")}}
+
+#define MACHINE \
+    {"Limits", "Peaks are in FP32, and bandwidth is that of reading memory.", "limits", NULL, DRAWING_ROOFLINES, \
+     {TEXT("platform", "platform"), COLUMN("GFLOP/s, one core", "probe.peak.one_gflops", FIGURE), COLUMN("cores", "probe.peak.cores", COUNT), \
+      COLUMN("GFLOP/s, all", "probe.peak.all_gflops", FIGURE), COLUMN("GB/s", "read_gbs", FIGURE)}}, \
+    {NULL, "FLOPs are those executed. Bytes are modelled: the weights, and the activations that exceed the L2 caches.", "limits", "workloads", DRAWING_NONE, \
+     {CELL(""), COLUMN("FLOP/byte", "flops_per_byte", FIGURE), COLUMN("GFLOP/s", "gflops", FIGURE), COLUMN("roof", "roof_gflops", FIGURE), \
+      COLUMN("of the roof", "percent_of_roof", PERCENT), TEXT("limited by", "limit")}}, \
+    {NULL, NULL, "limits", "probe.bandwidth", DRAWING_NONE, \
+     {TEXT("platform", "^platform"), COLUMN("threads", "threads", COUNT), COLUMN("read GB/s", "read_gbs", FIGURE), COLUMN("add GB/s", "add_gbs", FIGURE)}}, \
+    {NULL, NULL, "limits", "probe.latency", DRAWING_NONE, \
+     {TEXT("platform", "^platform"), TEXT("level", "level"), COLUMN("bytes", "bytes", COUNT), COLUMN("latency ns", "ns", FIGURE)}}, \
+    {"Interconnect", NULL, "limits", "probe.numa", DRAWING_NUMA, \
+     {TEXT("platform", "^platform"), COLUMN("cores of node", "from", COUNT), COLUMN("memory of node", "to", COUNT), COLUMN("threads", "threads", COUNT), \
+      COLUMN("GB/s", "read_gbs", FIGURE), COLUMN("GB/s, both ways", "both_ways_gbs", FIGURE), COLUMN("ns", "ns", FIGURE), COLUMN("ns, both ways", "both_ways_ns", FIGURE)}}, \
+    {NULL, NULL, "limits", "probe.core_to_core", DRAWING_NONE, \
+     {TEXT("platform", "^platform"), TEXT("core to core", "distance"), TEXT("CPUs", "cpus"), COLUMN("one way ns", "ns", FIGURE)}}, \
+    {NULL, NULL, "limits", "probe.uneven", DRAWING_NONE, {TEXT("platform", "^platform"), TEXT("uneven", "")}}, \
+    {"Devices", NULL, "limits", "probe.devices", DRAWING_NONE, \
+     {TEXT("platform", "^platform"), TEXT("kind", "kind"), TEXT("names", "names"), TEXT("bus id", "bus_id"), TEXT("NUMA nodes", "numa_nodes"), \
+      TEXT("CPUs", "cpus"), COLUMN("PCIe GB/s", "link_gbs", FIGURE)}}, \
+    {"Not probed", NULL, "limits", "probe.left_out", DRAWING_NONE, {TEXT("platform", "^platform"), TEXT("left out", "")}}
+
+#define INTERFERENCE \
+    {"Interference", "A slowdown is the extra time for a sample beside the partner. Combined throughput is over that of running the two in turn, each on its share.", \
+     "interference", "sides", DRAWING_INTERFERENCE, \
+     {TEXT("platform", "^platform"), TEXT("sharing", "^sharing"), TEXT("workload", "workload"), TEXT("beside", "partner"), TEXT("CPUs", "cpus"), \
+      COLUMN("alone", "alone", FIGURE), COLUMN("slowdown", "slowdown_percent", PERCENT), NEEDED("95% interval, %", "slowdown_interval95", INTERVAL), \
+      COLUMN("combined", "^combined", RATIO), COLUMN("bound", "^bound_percent", PERCENT), TEXT("place them", "^advice")}}
+
+const struct section report_outline[] = {
+    SENTENCES("Answer", "answer", ""),
+    {"Ranks", "A ratio is to the best platform's throughput per node.", "workloads", "platforms", DRAWING_RANKS,
+     {TEXT("workload", "^label"), TEXT("precision", "^terms.precision"), COLUMN("rank", "rank", COUNT), TEXT("platform", "platform"),
+      COLUMN("per node", "per_node", FIGURE), TEXT("unit", "^terms.unit"), COMPARISON, COLUMN("per core", "per_core", FIGURE),
+      COLUMN("per joule", "per_joule", FIGURE), TEXT("setup", "setup")}},
+    SENTENCES(NULL, "workloads", "apart"),
+    {"The given mix", "The score is 1 for a platform that is the best at every workload.", "mix", NULL, DRAWING_NONE,
+     {TEXT("platform", "platform"), NEEDED("score", "score", RATIO)}},
+    {"Engines", NULL, "engines", NULL, DRAWING_NONE,
+     {TEXT("workload", "workload"), TEXT("against", "against"), TEXT("verdict", "verdict"), TEXT("difference", "difference")}},
+    {"Rank similarity", "Read a correlation with its n and p: among five platforms, 0.7 or more either way arises by chance almost one time in four.",
+     "rank_similarity.within", NULL, DRAWING_SIMILARITY, {TEXT("within suite", "$"), MEDIANS}},
+    {NULL, "Across suites:", "rank_similarity.across", "", DRAWING_NONE, {MEDIANS}},
+    {NULL, NULL, "rank_similarity.pairs", NULL, DRAWING_NONE,
+     {TEXT("workload", "a"), TEXT("and", "b"), COLUMN("n", "n", COUNT), NEEDED("Spearman", "spearman", RATIO), COLUMN("p", "spearman_p", P),
+      COLUMN("Kendall", "kendall", RATIO), COLUMN("p", "kendall_p", P), TEXT("exact p", "exact")}},
+    {"Scaling", NULL, "scaling", "points", DRAWING_SCALING,
+     {CELL("^"), COLUMN("count", "count", COUNT), TEXT("of", "^axis"), COLUMN("throughput", "throughput", FIGURE), COLUMN("speed-up", "speedup", RATIO),
+      COLUMN("95% interval", "speedup_interval95", INTERVAL), COLUMN("efficiency", "efficiency_percent", PERCENT), COLUMN("serial fraction", "^serial_fraction", RATIO)}},
+    {"Variability", "Run to run, between the jobs of one cell:", "variability.run_to_run", NULL, DRAWING_NONE,
+     {TEXT("platform", "platform"), NEEDED("median CV", "median_cv_percent", PERCENT), COLUMN("maximum CV", "max_cv_percent", PERCENT), TEXT("in", "max_in")}},
+    {NULL, "Between platforms, which is a difference and not noise:", "variability.between_platforms", NULL, DRAWING_NONE,
+     {TEXT("workload", "workload"), COLUMN("platforms", "platforms", COUNT), NEEDED("CV", "cv_percent", PERCENT)}},
+    {"Cells", "In the table, the last column is how many more jobs, or nodes where there are several, reach the wanted precision.", "cells", NULL, DRAWING_REPEATS,
+     {CELL(""), COLUMN("throughput", "throughput", FIGURE), COLUMN("median", "median", FIGURE), NEEDED("95% interval", "interval95", INTERVAL),
+      COLUMN("CV", "cv_percent", PERCENT), COLUMN("jobs", "jobs", COUNT), COLUMN("nodes", "nodes", COUNT), TEXT("varies by", "variance.mostly"),
+      TEXT("tags", "tags"), COLUMN("more", "more_needed", COUNT)}},
+    {"Outliers", "They are kept in every figure.", "cells", "outliers", DRAWING_NONE,
+     {CELL("^"), TEXT("run", "run"), TEXT("node", "node"), COLUMN("throughput", "throughput", FIGURE), COLUMN("median", "^median", FIGURE)}},
+    {"Placement against Slurm's default", NULL, "placement_effects", NULL, DRAWING_NONE,
+     {CELL(""), COLUMN("throughput", "throughput", FIGURE), COLUMN("default", "default", FIGURE), COMPARISON}},
+    {"Placements", "As observed in one run of each.", "placements", NULL, DRAWING_PLACEMENTS,
+     {TEXT("platform", "platform"), TEXT("policy", "policy"), TEXT("CPUs", "cpus"), TEXT("memory", "memory_policy"), TEXT("pages on nodes", "pages_on")}},
+    MACHINE,
+    INTERFERENCE,
+    LEFT_OUT,
+    SENTENCES("Methods", "methods", ""),
+    {0},
+};
+
+const struct section baseline_outline[] = {
+    SENTENCES("Answer", "answer", ""),
+    {"Changes", "Welch's one-sided test at 5%, with Holm's correction for the number of cells.", "changes", NULL, DRAWING_NONE,
+     {CELL(""), COLUMN("before", "before", FIGURE), COLUMN("after", "after", FIGURE), COLUMN("p", "p", P), COMPARISON}},
+    LEFT_OUT,
+    {0},
+};
+
+const struct section probe_outline[] = {MACHINE, {0}};
+const struct section corun_outline[] = {INTERFERENCE, {0}};
+
+const struct section tuning_outline[] = {
+    {"Winners", "The figures are from fresh runs, made after the search.", "winners", NULL, DRAWING_NONE,
+     {CELL(""), COLUMN("throughput", "throughput", FIGURE), NEEDED("95% interval", "interval95", INTERVAL), TEXT("runner-up", "runner_up"), COMPARISON}},
+    SENTENCES(NULL, "winners", "command"),
+    {0},
+};
+/* clang-format on */

@@ -1,0 +1,172 @@
+/* The formats that are plain text. */
+#include "runner/study/render/formats.h"
+
+#include "runner/formats/csv.h"
+#include "spank/util/numbers.h"
+
+#include <string.h>
+
+struct dialect {
+    void (*heading)(FILE *stream, const char *title);
+    void (*grid)(FILE *stream, const struct grid *grid);
+};
+
+static int write_sections(FILE *stream, const struct section *outline, const json_t *report,
+                          struct dialect dialect, struct error *error)
+{
+    const char *title = NULL, *gap = "";
+    for (const struct section *section = outline; section->rows; section++) {
+        struct grid grid;
+        int status = grid_make(&grid, section, report, error);
+        title = section->title ? section->title : title;
+        if (status == 0 && grid.rows > 1) {
+            fputs(gap, stream);
+            if (title)
+                dialect.heading(stream, title);
+            if (section->note)
+                fprintf(stream, "%s\n\n", section->note);
+            dialect.grid(stream, &grid);
+            title = NULL;
+            gap = "\n";
+        }
+        json_decref(grid.texts);
+        if (status < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static size_t characters(const char *text)
+{
+    size_t count = 0;
+    for (; *text; text++)
+        count += ((unsigned char)*text & 0xc0) != 0x80;
+    return count;
+}
+
+static void text_heading(FILE *stream, const char *title)
+{
+    fprintf(stream, "%s\n%.*s\n", title, (int)strlen(title),
+            "========================================");
+}
+
+static void text_grid(FILE *stream, const struct grid *grid)
+{
+    size_t widths[OUTLINE_COLUMNS] = {0};
+    for (size_t row = 0; row < grid->rows; row++)
+        for (size_t column = 0; column < grid->columns; column++)
+            widths[column] = larger(widths[column], characters(grid_text(grid, row, column)));
+    for (size_t row = grid->sentences; row < grid->rows; row++) {
+        for (size_t column = 0; column < grid->columns; column++) {
+            const char *text = grid_text(grid, row, column);
+            int padding = (int)(widths[column] - characters(text));
+            bool last = column + 1 == grid->columns, right = grid->numeric[column];
+            fprintf(stream, "%*s%s%*s", right ? padding : 0, "", text,
+                    last    ? 0
+                    : right ? 2
+                            : padding + 2,
+                    "");
+        }
+        fputc('\n', stream);
+    }
+}
+
+int write_text(FILE *stream, const struct section *outline, const json_t *report,
+               struct error *error)
+{
+    return write_sections(stream, outline, report, (struct dialect){text_heading, text_grid},
+                          error);
+}
+
+static void markdown_heading(FILE *stream, const char *title)
+{
+    fprintf(stream, "## %s\n\n", title);
+}
+
+static void markdown_text(FILE *stream, const char *text)
+{
+    for (; *text; text++) {
+        if (strchr("<>&", *text))
+            fputs(*text == '<' ? "&lt;" : *text == '>' ? "&gt;" : "&amp;", stream);
+        else
+            fprintf(stream, strchr("\\`*_[]|#~$!", *text) ? "\\%c" : "%c", *text);
+    }
+}
+
+static void markdown_grid(FILE *stream, const struct grid *grid)
+{
+    for (size_t row = grid->sentences; row < grid->rows; row++) {
+        for (size_t column = 0; column < grid->columns; column++) {
+            fputs(grid->sentences ? "- " : column ? " | " : "| ", stream);
+            markdown_text(stream, grid_text(grid, row, column));
+        }
+        fputs(grid->sentences ? "\n" : " |\n", stream);
+        for (size_t column = 0; row == 0 && column < grid->columns; column++)
+            fprintf(stream, "|---%s%s", grid->numeric[column] ? ":" : "",
+                    column + 1 == grid->columns ? "|\n" : "");
+    }
+}
+
+int write_markdown(FILE *stream, const struct section *outline, const json_t *report,
+                   struct error *error)
+{
+    return write_sections(stream, outline, report,
+                          (struct dialect){markdown_heading, markdown_grid}, error);
+}
+
+static void csv_row(FILE *stream, const char *const *paths, const json_t *item)
+{
+    for (const char *const *path = paths; *path; path++) {
+        char text[ENTRY_BYTES];
+        const json_t *value = json_at(item, *path);
+        style_format(text, value, STYLE_TEXT);
+        if (json_is_number(value))
+            fprintf(stream, "%.12g%c", json_number_value(value), path[1] ? ',' : '\n');
+        else
+            csv_write_cell(stream, item ? text : *path, !path[1]);
+    }
+}
+
+int write_csv(FILE *stream, const struct section *outline, const json_t *report,
+              struct error *error)
+{
+    static const char *const cells[] = {"platform",
+                                        "workload",
+                                        "suite",
+                                        "setup",
+                                        "throughput",
+                                        "unit",
+                                        "precision",
+                                        "median",
+                                        "interval95.low",
+                                        "interval95.high",
+                                        "cv_percent",
+                                        "run_to_run_cv_percent",
+                                        "repeats",
+                                        "jobs",
+                                        "nodes",
+                                        "variance.process_percent",
+                                        "variance.job_percent",
+                                        "variance.node_percent",
+                                        "more_needed",
+                                        "tags",
+                                        NULL};
+    static const char *const changes[] = {"platform",
+                                          "workload",
+                                          "setup",
+                                          "before",
+                                          "after",
+                                          "ratio",
+                                          "ratio_interval95.low",
+                                          "ratio_interval95.high",
+                                          "p",
+                                          "verdict",
+                                          NULL};
+    const char *const *paths = outline == baseline_outline ? changes : cells;
+    const json_t *rows = json_at(report, paths == changes ? "changes" : "cells");
+    (void)error;
+    csv_row(stream, paths, NULL);
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        csv_row(stream, paths, json_array_get(rows, i));
+    return 0;
+}

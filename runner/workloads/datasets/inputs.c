@@ -1,0 +1,138 @@
+#include "runner/workloads/datasets/inputs.h"
+
+#include "runner/workloads/datasets/seeded.h"
+#include "spank/util/file.h"
+#include "spank/util/text.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+int inputs_seed(struct samples *samples, size_t sample_count, struct error *error)
+{
+    while (samples->count < sample_count)
+        if (samples_add(samples, json_null(), error) < 0)
+            return -1;
+    for (size_t port = 0; port < samples->port_count; port++) {
+        const struct sample_port *tensor = &samples->ports[port];
+        struct array array = samples_array(samples, port);
+        size_t count = array_count(&array);
+        if (!array.integer)
+            seeded_floats(tensor->name, tensor->seeding, 0, count, array.data);
+        for (size_t i = 0; array.integer && i < count; i++)
+            ((int32_t *)array.data)[i] = tensor->seeding.centre == 0
+                                             ? seeded_index(tensor->name, tensor->limit, i)
+                                             : (int32_t)tensor->seeding.centre;
+    }
+    return 0;
+}
+
+/* The batch axis may be left out, and a list of token ids may be shorter than the network's. */
+static int count_samples(const struct sample_port *port, const struct array *array, size_t *count,
+                         struct error *error)
+{
+    const struct shape *shape = &port->shape;
+    bool batched = array->rank == shape->rank;
+    bool fits = (batched || array->rank + 1 == shape->rank) && array_count(array) > 0;
+    for (size_t axis = 1; fits && axis < shape->rank; axis++) {
+        size_t size = array->shape[axis - !batched];
+        fits = size == shape->size[axis] ||
+               (port->limit && shape->rank == 2 && size < shape->size[axis]);
+    }
+    if (!fits)
+        return refuse(error, "its shape is %s, but %s needs %s, or a batch of those",
+                      shape_text(array->shape, array->rank).text, port->name,
+                      shape_text(shape->size + 1, shape->rank - 1).text);
+    *count = batched ? array->shape[0] : 1;
+    for (size_t i = 0, end = port->limit ? array_count(array) : 0; i < end; i++) {
+        int32_t value = ((const int32_t *)array->data)[i];
+        if (value < 0 || (size_t)value >= port->limit)
+            return refuse(error, "value %zu is %d, but %s runs from 0 to %zu", i, value, port->name,
+                          port->limit - 1);
+    }
+    return 0;
+}
+
+/* As in transformers, the attention mask covers the first input unless it is given itself. */
+static void mask_given_tokens(struct samples *samples, size_t length)
+{
+    for (size_t port = 1; port < samples->port_count; port++)
+        if (text_equal(samples->ports[port].name, "attention_mask"))
+            for (size_t i = 0; i < samples->count * length; i++)
+                ((int32_t *)samples_at(samples, port, i / length))[i % length] = 1;
+}
+
+static int take_array(struct samples *samples, size_t port, const struct array *array,
+                      struct error *error)
+{
+    size_t count;
+    if (count_samples(&samples->ports[port], array, &count, error) < 0)
+        return -1;
+    while (port == 0 && samples->count < count && samples_have_room(samples))
+        if (samples_add(samples, json_null(), error) < 0)
+            return -1;
+    if (count < samples->count || (count > samples->count && !samples->cut))
+        return refuse(error, "it has %zu sample%s, but %s has %zu", count, plural(count),
+                      samples->ports[0].name, samples->count);
+    size_t length = array_count(array) / count, bytes = length * (array->bytes ? 1 : sizeof(float));
+    for (size_t i = 0; i < samples->count; i++) {
+        memset(samples_at(samples, port, i), 0, samples_port_bytes(samples, port));
+        memcpy(samples_at(samples, port, i), (const char *)array->data + i * bytes, bytes);
+    }
+    if (port == 0)
+        mask_given_tokens(samples, length);
+    return 0;
+}
+
+static int read_port(struct samples *samples, size_t port, const char *path, struct error *error)
+{
+    struct array array;
+    if (npy_read(path, samples->ports[port].element != ELEMENT_FLOAT, &array, error) < 0)
+        return -1;
+    array.bytes = samples->ports[port].element == ELEMENT_BYTE;
+    for (size_t i = 0, count = array.bytes ? array_count(&array) : 0; i < count; i++)
+        ((unsigned char *)array.data)[i] = (unsigned char)((int32_t *)array.data)[i];
+    int status = take_array(samples, port, &array, error);
+    free(array.data);
+    return status < 0 ? fail_within(error, "%s", path) : 0;
+}
+
+static bool port_file(const struct samples *samples, size_t port, const char *folder, char *path)
+{
+    return text_format(path, PATH_MAX, "%s/%s.npy", folder, samples->ports[port].name) &&
+           file_exists(path);
+}
+
+int inputs_read(const struct model_card *model, const char *input, dataset_reader *reader,
+                struct samples *samples, struct error *error)
+{
+    char path[PATH_MAX];
+    if (text_ends_with(input, ".npy"))
+        return read_port(samples, 0, input, error);
+    if (port_file(samples, 0, input, path)) {
+        for (size_t port = 0; port < samples->port_count; port++)
+            if (port_file(samples, port, input, path) && read_port(samples, port, path, error) < 0)
+                return -1;
+        return 0;
+    }
+    if (reader)
+        return reader(model, input, samples, error);
+    return refuse(error, "%s: %s takes a folder of .npy files, as dlbench export writes", input,
+                  model->name);
+}
+
+int inputs_read_some(const char *folder, struct samples *samples, struct error *error)
+{
+    char path[PATH_MAX];
+    size_t found = 0;
+    for (size_t port = 0; port < samples->port_count; port++)
+        if (port_file(samples, port, folder, path))
+            samples->ports[found++] = samples->ports[port];
+    samples->port_count = found;
+    int status =
+        found ? 0 : refuse(error, "%s has no .npy file that is named as an output is", folder);
+    for (size_t port = 0; status == 0 && port < found && port_file(samples, port, folder, path);
+         port++)
+        status = read_port(samples, port, path, error);
+    return status;
+}

@@ -1,0 +1,19 @@
+#include "runner/workloads/datasets/model_card.h"
+
+#include "spank/util/file.h"
+
+#include <limits.h>
+
+int model_card_read_json(const struct model_card *model, const char *name, json_t **value,
+                         struct error *error)
+{
+    char path[PATH_MAX];
+    *value = NULL;
+    if (!model->folder)
+        return 0;
+    if (file_join(path, model->folder, name, error) < 0)
+        return -1;
+    if (!file_exists(path))
+        return 0;
+    return (*value = json_read_file(path, error)) ? 0 : -1;
+}

@@ -1,0 +1,83 @@
+#include "runner/workloads/datasets/prompts.h"
+
+#include "runner/formats/wav.h"
+#include "spank/util/file.h"
+#include "spank/util/numbers.h"
+#include "spank/util/text.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { SPEECH_SAMPLE_RATE = 16000 };
+
+#define SEPARATORS " \t\r\n,;[]"
+
+/* Stores the first `room` ids, and counts them all. */
+static int parse_prompt(const char *path, size_t limit, int32_t *ids, size_t room, size_t *count,
+                        struct error *error)
+{
+    char *text = file_read_text(path, 16 << 20, error), *position;
+    if (!text)
+        return -1;
+    int status = 0;
+    *count = 0;
+    for (char *word = strtok_r(text, SEPARATORS, &position); word && status == 0;
+         word = strtok_r(NULL, SEPARATORS, &position), ++*count) {
+        size_t id;
+        if ((status = text_to_count(word, 0, limit - 1, &id, error)) < 0)
+            error_prefix(error, "%s: a prompt is a list of token ids", path);
+        else if (*count < room)
+            ids[*count] = (int32_t)id;
+    }
+    free(text);
+    return status;
+}
+
+size_t prompts_length(const char *input)
+{
+    char inside[PATH_MAX];
+    struct error later; /* reading the input reports it */
+    struct array array;
+    size_t count;
+    if (input && file_is_folder(input) && file_join(inside, input, "input_ids.npy", &later) == 0)
+        input = inside;
+    if (!input || !text_ends_with(input, ".npy"))
+        return input && parse_prompt(input, INT32_MAX, NULL, 0, &count, &later) == 0 ? count : 0;
+    if (npy_read(input, true, &array, &later) < 0)
+        return 0;
+    free(array.data);
+    return array.rank ? array.shape[array.rank - 1] : 0;
+}
+
+int prompts_read_tokens(const struct model_card *model, const char *path, struct samples *samples,
+                        struct error *error)
+{
+    size_t room = samples_channels(samples, 0), count;
+    (void)model;
+    if (samples_add(samples, json_null(), error) < 0 ||
+        parse_prompt(path, samples->ports[0].limit, samples_at(samples, 0, 0), room, &count,
+                     error) < 0)
+        return -1;
+    return count == room
+               ? 0
+               : refuse(error, "%s has %zu token ids, where %zu are needed", path, count, room);
+}
+
+int prompts_read_speech(const struct model_card *model, const char *path, struct samples *samples,
+                        struct error *error)
+{
+    struct sound sound;
+    (void)model;
+    if (wav_read(path, SPEECH_SAMPLE_RATE, &sound, error) < 0)
+        return -1;
+    int status = 0;
+    size_t window = samples_channels(samples, 0);
+    for (size_t first = 0; status == 0 && first < sound.count && samples_have_room(samples);
+         first += window)
+        if ((status = samples_add(samples, json_null(), error)) == 0)
+            memcpy(samples_at(samples, 0, samples->count - 1), sound.samples + first,
+                   smaller(window, sound.count - first) * sizeof(float));
+    free(sound.samples);
+    return status;
+}
