@@ -6,14 +6,16 @@ AM_TESTS_ENVIRONMENT = DLBENCH_BUILD='$(abs_top_builddir)'; export DLBENCH_BUILD
 
 command_tests = tests/cli/audit.bats tests/cli/import.bats tests/cli/infer.bats tests/cli/limits.bats \
 	tests/cli/plan.bats tests/cli/probe.bats tests/cli/report.bats tests/cli/run.bats tests/cli/study.bats \
-	tests/cli/wrap.bats tests/compat/released.bats tests/onnx/onnx.bats
+	tests/cli/stale.bats tests/cli/unlike.bats tests/cli/verdicts.bats tests/cli/wrap.bats \
+	tests/compat/released.bats tests/compat/released_study.bats tests/onnx/onnx.bats
 system_tests = tests/slurm/jobs.bats tests/slurm/plugin.bats tests/slurm/site.bats \
 	tests/slurm/own.bats tests/slurm/study.bats tests/slurm/faults.bats tests/slurm/manual.bats \
-	tests/numa/guest.bats tests/report/report.bats tests/install/install.bats
+	tests/numa/guest.bats tests/report/report.bats tests/install/install.bats tests/extend/extend.bats
 # These only compute, so they can take the time in which the others wait.
 background_tests = tests/cross/arm.bats tests/fuzz/sanitizers.bats
 EXTRA_DIST += $(command_tests) $(system_tests) $(background_tests) \
-	tests/lib tests/numa/scenarios tests/cross/main.c \
+	tests/lib tests/numa/scenarios tests/cross/main.c tests/extend/burst.c tests/expected-skips \
+	tests/compat/0.1.0-study \
 	tests/cli/devices.xml tests/fuzz/fuzz.c tests/threads/pool.c tests/reference/fixtures \
 	$(wildcard $(srcdir)/tests/compat/*.jsonl $(srcdir)/tests/compat/*.sacct) \
 	$(wildcard $(srcdir)/tests/*/*.py $(srcdir)/tests/reference/networks/*.py)
@@ -28,20 +30,36 @@ check-all: all $(check_PROGRAMS)
 	$(MAKE) $(AM_MAKEFLAGS) check-TESTS TESTS='$(TESTS) $(system_tests)'; \
 	status=$$?; wait $$! && exit $$status
 MOSTLYCLEANFILES = tests/background.log
-.PHONY: check-all
+
+# Needs no bats, Python or Slurm, and takes seconds.
+check-unit: $(unit_tests)
+	$(MAKE) $(AM_MAKEFLAGS) check-TESTS TESTS='$(unit_tests)'
+.PHONY: check-all check-unit
 
 if HAVE_CMOCKA
 check_LTLIBRARIES = libcheck.la
-libcheck_la_SOURCES = tests/unit/check.c tests/unit/check.h tests/unit/expect.c tests/unit/expect.h
+libcheck_la_SOURCES = tests/unit/check.c tests/unit/check.h tests/unit/expect.c tests/unit/expect.h \
+	tests/unit/records.c tests/unit/records.h
 libcheck_la_LIBADD = librunner.la $(CMOCKA_LIBS)
 LDADD = libcheck.la
 
 # NAME.test is built from NAME.c.
 unit_tests = tests/unit/comment.test tests/unit/formats.test tests/unit/graph.test \
 	tests/unit/kernels.test tests/unit/measure.test tests/unit/placement.test tests/unit/settings.test \
-	tests/unit/study.test
+	tests/unit/study.test tests/unit/closed_loop.test tests/unit/comment_cache.test \
+	tests/unit/identity.test tests/unit/scorers.test tests/unit/server.test tests/unit/step_record.test
 tests_unit_kernels_test_SOURCES = tests/unit/kernels.c tests/unit/sweeps.c tests/unit/sweeps.h \
 	tests/unit/wide.c
 tests_unit_kernels_test_CFLAGS = $(AM_CFLAGS) -Wno-psabi
 tests_unit_graph_test_LDFLAGS = -Wl,--wrap=malloc,--wrap=calloc
+
+# These run the harness round a stand-in engine, on simulated time.
+rig_sources = tests/unit/rig.c tests/unit/rig.h tests/unit/stand_in.c tests/unit/stand_in.h \
+	tests/unit/test_clock.c
+rig_flags = -Wl,--wrap=clock_steady,--wrap=clock_wall,--wrap=clock_sleep,--wrap=clock_wait_until \
+	-Wl,--wrap=instance_threads_create,--wrap=instance_threads_start
+tests_unit_closed_loop_test_SOURCES = tests/unit/closed_loop.c $(rig_sources)
+tests_unit_closed_loop_test_LDFLAGS = $(rig_flags)
+tests_unit_server_test_SOURCES = tests/unit/server.c $(rig_sources)
+tests_unit_server_test_LDFLAGS = $(rig_flags)
 endif

@@ -5,9 +5,13 @@
 #include "runner/measure/probe/probe.h"
 
 #include "runner/measure/summary.h"
+#include "runner/measure/wrap/tree.h"
 
 #include <math.h>
+#include <signal.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 /* Expected values are SciPy's: hmean, t.interval of the reciprocals, variation and binom.cdf. */
 TEST(the_summary_agrees_with_scipy)
@@ -32,6 +36,38 @@ TEST(percentiles_are_ranks_and_their_bound_needs_64_queries)
     assert_true(isnan(summary_percentile_bound(values, 63, 90)));
     assert_true(summary_percentile_bound(values, 64, 90) == 64);
     assert_true(summary_percentile_bound(values, 1000, 90) == 1001 - 78);
+}
+
+static size_t warnings_with_room_for(size_t most_threads)
+{
+    struct job job = {.id = -1, .tasks = 1, .local_tasks = 1};
+    struct task_placement *placement = task_placement_create(&(struct request){0}, &job, &fault);
+    struct measurement *measurement = measurement_create(&fault);
+    struct tree *tree = tree_create(placement, most_threads, &fault);
+    holds(placement && measurement && tree);
+    tree_sample(tree);
+    tree_describe(tree, 0, measurement);
+    size_t count = 0;
+    for (size_t i = 0; i < measurement->warnings.count; i++)
+        count += strstr(measurement->warnings.items[i], "too many threads") != NULL;
+    tree_destroy(tree);
+    measurement_destroy(measurement);
+    task_placement_destroy(placement);
+    return count;
+}
+
+TEST(a_program_with_more_threads_than_can_be_watched_is_pointed_out)
+{
+    pid_t children[3];
+    for (size_t i = 0; i < COUNT_OF(children); i++) {
+        holds((children[i] = fork()) >= 0);
+        if (children[i] == 0)
+            _exit((int)sleep(30));
+    }
+    size_t with_room = warnings_with_room_for(3), without = warnings_with_room_for(2);
+    for (size_t i = 0; i < COUNT_OF(children); i++)
+        holds(kill(children[i], SIGKILL) == 0 && waitpid(children[i], NULL, 0) == children[i]);
+    holds(with_room == 0 && without == 1);
 }
 
 TEST(cpu_names_are_short)
@@ -113,10 +149,10 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_summary_agrees_with_scipy),
         cmocka_unit_test(percentiles_are_ranks_and_their_bound_needs_64_queries),
-
+        cmocka_unit_test(a_program_with_more_threads_than_can_be_watched_is_pointed_out),
+        cmocka_unit_test(cpu_names_are_short),
         cmocka_unit_test(two_sides_are_found_at_each_distance_that_a_mask_has),
         cmocka_unit_test(a_link_is_uneven_beside_its_reverse_and_a_node_beside_the_first),
-        cmocka_unit_test(cpu_names_are_short),
     };
     return RUN_TESTS(tests);
 }

@@ -15,7 +15,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { SUSTAINED = 3, MOST_THREADS = 1 << 14, MOST_LISTED = 1024 };
+enum { SUSTAINED = 3, MOST_LISTED = 1024 };
 
 /* Threads are read, and pages counted, each for this share of the time at most. */
 static const double budget = 0.002, shortest_pause = 0.1;
@@ -30,7 +30,7 @@ struct thread {
 struct tree {
     const struct task_placement *placement;
     struct thread *threads; /* the first `sorted` by id */
-    size_t count, sorted, samples;
+    size_t count, sorted, most_threads, samples;
     size_t running[SUSTAINED], busy; /* in the latest samples, and the most that all of them had */
     double resident, peak_bytes;
     double start, pages_due;
@@ -40,7 +40,8 @@ struct tree {
     bool has_log, starved, stopped;
 };
 
-struct tree *tree_create(const struct task_placement *placement, struct error *error)
+struct tree *tree_create(const struct task_placement *placement, size_t most_threads,
+                         struct error *error)
 {
     struct tree *tree = calloc(1, sizeof *tree);
     if (!tree) {
@@ -48,6 +49,7 @@ struct tree *tree_create(const struct task_placement *placement, struct error *e
         return NULL;
     }
     tree->placement = placement;
+    tree->most_threads = most_threads;
     tree->start = clock_steady();
     return tree;
 }
@@ -73,7 +75,7 @@ static struct thread *find_thread(struct tree *tree, pid_t id)
         tree->sorted ? bsearch(&fresh, tree->threads, tree->sorted, sizeof fresh, by_id) : NULL;
     if (known)
         return known;
-    struct thread *threads = tree->count < MOST_THREADS
+    struct thread *threads = tree->count < tree->most_threads
                                  ? list_make_room(tree->threads, tree->count, sizeof fresh)
                                  : NULL;
     tree->starved |= !threads;

@@ -4,7 +4,9 @@
 
 #include "runner/measure/task_placement.h"
 
-struct tree *tree_create(const struct task_placement *placement, struct error *error);
+/* Follows `most_threads` at most. */
+struct tree *tree_create(const struct task_placement *placement, size_t most_threads,
+                         struct error *error);
 void tree_destroy(struct tree *tree);
 
 /* Takes a look, and gives the seconds until the next is due, which keeps the cost under 1%. */

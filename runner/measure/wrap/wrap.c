@@ -22,6 +22,8 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
+enum { MOST_THREADS = 1 << 14 };
+
 struct wrap {
     const struct wrap_options *options;
     struct unit unit;
@@ -256,7 +258,7 @@ static int measure(struct wrap *wrap, struct run_context *run, struct child *chi
         export_threads(run, error) < 0)
         return -1;
     if (run_start(run, clock_steady(), measurement, error) < 0 ||
-        !(wrap->tree = tree_create(run->placement, error)))
+        !(wrap->tree = tree_create(run->placement, MOST_THREADS, error)))
         return -1;
     finding_clear(&wrap->finding, options->samples  ? "wall time"
                                   : options->metric ? "its output"
