@@ -88,12 +88,12 @@ def faults_of_line(line: str, code: str) -> Iterator[str]:
         yield line[: len(line) - len(line.lstrip())] + ";"
 
 
-def draw_faults(seed: int) -> Iterator[Fault]:
+def draw_faults(top: Path, seed: int) -> Iterator[Fault]:
     """Every line that can be changed is equally likely."""
     places = []
     for folder in FOLDERS:
-        for file in sorted((TOP / "runner" / folder).rglob("*.c")):
-            path = str(file.relative_to(TOP))
+        for file in sorted((top / "runner" / folder).rglob("*.c")):
+            path = str(file.relative_to(top))
             if any(path.startswith(start) for start in NOT_DRAWN):
                 continue
             source = file.read_text()
@@ -185,7 +185,7 @@ def main() -> None:
         tree = Tree(Path(folder))
         if test := tree.failing_test("", quick=True):
             sys.exit(f"mutate: {test} fails without any fault")
-        for fault in draw_faults(arguments.seed):
+        for fault in draw_faults(tree.folder, arguments.seed):
             if outcome := tree.try_fault(fault, arguments.quick):
                 print(f"{fault.path}:{fault.line}: {outcome}", flush=True)
                 tried += 1
