@@ -49,10 +49,23 @@ SWAPS = {
 }
 ASSIGNMENT = re.compile(r"^ +[\w.>\[\]*-]+ [|+]?= [^;{]*;$")
 
-QUICK_TESTS = (
-    "cli/unlike cli/report cli/stale cli/study cli/import cli/audit compat/released "
-    "compat/released_study cli/run cli/wrap cli/probe cli/verdicts cli/infer cli/limits"
-)
+# Every fault meets all of these; it meets first those that are there for its code.
+QUICK_TESTS = {
+    "cli/unlike": r"study/(evidence|analysis)|record/",
+    "cli/report": r"study/(evidence|analysis|statistics)",
+    "cli/stale": r"study/(campaign|evidence/study)",
+    "cli/study": r"study/campaign",
+    "cli/import": r"record/(import|foreign)",
+    "cli/audit": r"record/(accounting|comment|entry)",
+    "compat/released": r"record/",
+    "compat/released_study": r"study/campaign",
+    "cli/probe": r"measure/(probe|corun)|study/analysis/limits",
+    "cli/run": r"measure/(?!wrap|probe|corun)",
+    "cli/wrap": r"measure/wrap",
+    "cli/verdicts": r"measure/(observe|wrap)",
+    "cli/infer": r"scorers|inference",
+    "cli/limits": r"measure/memory",
+}
 # The slow tests, each with the code that it is there for.
 SYSTEM_TESTS = {
     "report/report": r"study/(statistics|analysis)",
@@ -151,7 +164,8 @@ class Tree:
             if not self.passes(str(program), 60):
                 return f"unit/{program.stem}"
         slow = [test for test, code in SYSTEM_TESTS.items() if not quick and re.search(code, path)]
-        for test in QUICK_TESTS.split() + slow:
+                fast = sorted(QUICK_TESTS, key=lambda test: not re.search(QUICK_TESTS[test], path))
+        for test in fast + slow:
             if not self.passes(f"bats --tap tests/{test}.bats", 600 if test in slow else 120):
                 return test
         return None

@@ -47,10 +47,17 @@ LDADD = libcheck.la
 unit_tests = tests/unit/comment.test tests/unit/formats.test tests/unit/graph.test \
 	tests/unit/kernels.test tests/unit/measure.test tests/unit/placement.test tests/unit/settings.test \
 	tests/unit/study.test tests/unit/closed_loop.test tests/unit/comment_cache.test \
-	tests/unit/identity.test tests/unit/scorers.test tests/unit/server.test tests/unit/step_record.test
+	tests/unit/identity.test tests/unit/scorers.test tests/unit/server.test tests/unit/step_record.test \
+	tests/unit/job.test tests/unit/observe.test tests/unit/probe.test
+
+
 tests_unit_kernels_test_SOURCES = tests/unit/kernels.c tests/unit/sweeps.c tests/unit/sweeps.h \
 	tests/unit/wide.c
 tests_unit_kernels_test_CFLAGS = $(AM_CFLAGS) -Wno-psabi
+tests_unit_observe_test_LDFLAGS = \
+	-Wl,--wrap=file_open,--wrap=file_read,--wrap=file_read_line,--wrap=file_is_folder
+tests_unit_probe_test_LDFLAGS = -Wl,--wrap=workers_run,--wrap=clock_steady,--wrap=mbind \
+	-Wl,--wrap=move_pages,--wrap=mempolicy_allowed_nodes
 tests_unit_graph_test_LDFLAGS = -Wl,--wrap=malloc,--wrap=calloc
 
 # These run the harness round a stand-in engine, on simulated time.

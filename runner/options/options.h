@@ -124,6 +124,8 @@ struct option_spec {
 
     const char *flag;
     const char *argument; /* NULL for a switch */
+    bool names_source;    /* its value is a file or folder on which the result depends */
+    bool folds_case;      /* in a study */
     unsigned commands;    /* a bit for each that has the flag */
     const char *help;
 
@@ -135,12 +137,10 @@ struct option_spec {
      * last. */
     const char *const *choices;
     const char *(*value_at)(size_t row);
-    bool names_source; /* a file or folder on which the result depends */
 
     const char *key;   /* in a study */
     unsigned sections; /* a bit for each kind that takes it */
     enum form form;
-    bool folds_case;
 };
 
 extern const struct option_spec option_specs[OPTION_COUNT];

@@ -75,9 +75,10 @@ enum {
 };
 extern const struct field fields[FIELD_COUNT];
 
-// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares the name
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares the name
 #define for_each_field(field)                                                                      \
     for (const struct field *field = fields; field < fields + FIELD_COUNT; field++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 static inline bool field_is_number(const struct field *field)
 {

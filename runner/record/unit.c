@@ -11,7 +11,7 @@ static bool is_among(const char *word, const char *list)
     size_t length = strlen(word);
     for (const char *next = list; *next; next += *next == '|') {
         size_t own = strcspn(next, "|");
-        bool plural_form = own > 2 && length == own + 1 && strchr("sS", word[own]);
+        bool plural_form = own > 2 && length == own + 1 && strcasecmp(word + own, "s") == 0;
         if ((length == own || plural_form) && strncasecmp(word, next, own) == 0)
             return true;
         next += own;

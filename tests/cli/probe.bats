@@ -41,6 +41,13 @@ near_plan() {
         .overlap == 1 and .advice != "apart" and .sides[0].cpus != .sides[1].cpus and all(.sides[];
             (([.alone_repeats, .together_repeats] | transpose | map(.[0] / .[1] | log) | add / 3 | exp * 100 - 100) - .slowdown_percent | fabs) < 1e-6 and
             .slowdown_interval95.low < .slowdown_percent and .slowdown_percent < .slowdown_interval95.high)))'
+        # Student's t for 2 degrees of freedom is 4.302653.
+    holds "$(jq -s <<<"$output")" 'def near(a; b): (a / b - 1 | fabs) < 1e-6; def harmonic: length / (map(1 / .) | add);
+        all(near(.result.throughput; [.corun.sides[] | [.together_repeats, .alone_repeats] | transpose | map(.[0] / .[1])] | transpose | map(add) | harmonic) and
+        all(.corun.sides[]; near(.alone; .alone_repeats | harmonic) and near(.together; .together_repeats | harmonic) and
+            ([.alone_repeats, .together_repeats] | transpose | map(.[0] / .[1] | log)) as $logs | ($logs | add / 3) as $mean |
+            (4.302653 * ($logs | map(pow(. - $mean; 2)) | add / 6 | sqrt)) as $margin | .slowdown_interval95 |
+            near(100 + .low; 100 * ($mean - $margin | exp)) and near(100 + .high; 100 * ($mean + $margin | exp))))'
     has "$(dlbench report --html)" "the row&#39;s slowdown"
     refuses 'there is room for 1' taskset -c "$cpus" dlbench corun --threads 2
 }

@@ -147,3 +147,11 @@ ROWS
     expected=$(awk -F , '$1 == "v4.1" && $7 == "resnet50" { print $8, $2 "/" $3 }' "$table" | sort -gr | cut -d ' ' -f 2)
     is "$(report "$table" | jq -r '.workloads[] | select(.label == "resnet50 (v4.1)") | .ranking[]')" "$expected"
 }
+
+@test "workloads are compared by how they rank the platforms, within each suite and across them" {
+    # Spearman's rho is 1 - 6 * 2 / 60 with one pair of neighbours swapped, and -1 for the reverse.
+    records '({w: "a", suite: "s", all: [1, 2, 3, 4]}, {w: "b", suite: "s", all: [2, 1, 3, 4]}, {w: "c", suite: "t", all: [4, 3, 2, 1]}) |
+        range(4) as $p | {p: "p\($p)", w, rates: [.all[$p]], more: {workload: {suite}}}' >all.jsonl
+    holds "$(report all.jsonl)" ".rank_similarity | $(near .within.s.median_spearman 0.8) and $(near .within.s.median_kendall 4/6) and
+        $(near .across.median_spearman -0.9) and [.within.s.pairs, .within.t.pairs, .across.pairs] == [1, 0, 2] and all(.pairs[]; .n == 4)"
+}

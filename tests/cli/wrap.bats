@@ -61,6 +61,8 @@ wrap() {
     holds "$(<record)" '.result.throughput == 40 and .result.unit == "samples/s"'
     wrap -- printf '\e[32m[01/02 03:04:05 d2.evaluation.evaluator]: \e[0mTotal inference time: 0:00:50.0 (0.500000 s / iter per device, on 2 devices)\n'
     holds "$(<record)" '.result.throughput == 4 and .workload.suite == "detectron2"'
+        wrap --metric 'rate' echo 'rate is .5, or so.'
+    holds "$(<record)" '.result.throughput == 0.5'
     wrap --samples 10 -- sleep 0.2
     holds "$(<record)" '.result.throughput < 50 and (.result.throughput * (.measurement.window | .end - .start) - 10 | fabs) < 0.01'
 }
@@ -71,6 +73,15 @@ wrap() {
     is "$(xargs <out)" "1 Cpus_allowed_list: $(jq -r .placement.planned.cpus record)"
     wrap --threads 2 --samples 1 -- bash -c "for i in 1 2; do (bash -c 'x=\$(head -c 30000000 /dev/zero | tr \\\\0 x); $SPIN' &) done | cat"
     holds "$(<record)" '.valid and (.placement.observed | .busy_threads == 2 and .hardware_threads == 2 and .pages[0].bytes > 5e7) and .measurement.peak_memory_bytes > 5e7'
+}
+
+@test "a user's thread count yields to --threads alone, and --pin gives OpenMP its places" {
+    first=$(dlbench plan --threads 1 --json | jq -r '.tasks[0].cpus')
+    show=(--samples 1 -- sh -c 'echo "$OMP_NUM_THREADS/$OMP_PLACES/$OMP_PROC_BIND"')
+    unset "${!OMP_@}"
+    is "$(wrap "${show[@]}")" //
+    is "$(OMP_NUM_THREADS=9 wrap --placement compact "${show[@]}")" 9//
+    is "$(wrap --threads 1 --pin "${show[@]}")" "1/{$first}/close"
 }
 
 @test "a program that pins itself to one core, or has more busy threads than CPUs, is flagged" {

@@ -7,7 +7,7 @@ setup_file() {
     local flags
     cd "$BATS_FILE_TMPDIR" || return
     mkdir source objects
-    (cd "$TOP" && find runner -name '*.[ch]' -o -name '*.def' | xargs cp --parents --no-preserve=mode -t "$BATS_FILE_TMPDIR/source")
+    (cd "$TOP" && find runner \( -name '*.[ch]' -o -name '*.def' \) -exec cp --parents --no-preserve=mode -t "$BATS_FILE_TMPDIR/source" {} +)
     cp "$TOP/tests/unit/stand_in.c" source/runner/engines
     echo 'ENGINE(stand_in)' >>source/runner/engines/engines.def
     cp "$TOP/tests/extend/burst.c" source/runner/measure/scenarios

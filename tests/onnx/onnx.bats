@@ -67,3 +67,15 @@ model() {
     dlbench study --local own.ini
     holds "$(dlbench report own.ini --json)" '(.workloads | map([.name, .terms.engine])) == [["mine", "onnxruntime"]] and (.cells | length) == 2'
 }
+
+@test "a study runs a changed model again" {
+    printf '%s\n' '[study]' 'duration = 0.01' 'jobs = 1' '[workload mine]' 'model = product.onnx' 'options = --shape rows=4' >own.ini
+    dlbench study --local own.ini
+    touch product.onnx
+    holds "$(dlbench study --local own.ini --status --json)" '.done == 1'
+    "$PYTHON" -c 'import onnx; m = onnx.load("product.onnx"); w = m.graph.initializer[0]; w.raw_data = w.raw_data[4:] + w.raw_data[:4]; onnx.save(m, "product.onnx")'
+    holds "$(dlbench report own.ini --json)" '.cells == [] and (.left_out | length) == 1'
+    dlbench study --local own.ini
+    holds "$(dlbench report own.ini --json)" '(.cells | map(.jobs)) == [1]'
+    is "$(cat journal/local/*.jsonl | wc -l)" 2
+}

@@ -90,6 +90,22 @@ load ../lib/cluster
         is "$(count "$comment" resnet50@)" 1
         holds "$(user dlbench show "${job}_$index" --json)" ".allocation.array_index == $index"
     done
+    holds "$(user sh -c "dlbench show $job --json >array.jsonl; sacct -XP -j $job -o jobid,comment >array.txt
+        dlbench report array.jsonl array.txt --json")" '[.cells[].jobs] | add == 3'
+
+}
+
+@test "a job that scontrol suspends while it is timed is invalid, in sacct too" {
+    job=$(user sbatch --parsable --wrap 'srun dlbench wrap --samples 5 -- sh -c "touch timed; until [ -e resumed ]; do sleep 0.1; done"')
+    eventually test -e "$CLUSTER/home/timed"
+    admin scontrol suspend "$job"
+        # Slurm sends SIGTSTP, and SIGSTOP two seconds later.
+
+    sleep 3
+    admin scontrol resume "$job"
+    user touch resumed
+    has "$(comment_of "$job")" valid=no
+    has "$(output_of "$job")" suspended
 }
 
 @test "20 overlapping steps lose nothing" {

@@ -63,7 +63,10 @@ results() {
     has "$output" 'left out 1 cell'
     is "$(results kinds | jq -r 'select(.scope == "step" and .valid and .allocation.exclusive == false) |
         "\(.platform.name):\(.allocation.nodes)"' | LC_ALL=C sort | xargs)" 'featured:n2 listed:n1 listed:n[1-2]'
-    holds "$(user dlbench report kinds.ini --json)" '.scaling | map([.platform, .axis]) == [["listed", "nodes"]]'
+    holds "$(user dlbench report kinds.ini --json)" '.scaling | map([.platform, .axis])  == [["listed", "nodes"]]'
+    user sed -i 's/exclusive = no/exclusive = yes/' kinds.ini
+    holds "$(user dlbench study kinds.ini --status --json)" '.done == 0'
+
 }
 
 @test "a study's probe and corun reach its report" {

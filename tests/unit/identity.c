@@ -143,8 +143,8 @@ static const char *const unlike[] = {
     "{'workload':{'engine':{'version':'0.2.0'}}}",
     "{'workload':{'engine':{'kernels':'openblas'}}}",
     "{'workload':{'engine':{'kernels':'avx512'}}}",
-    "{'workload':{'weights':{'source':'m.onnx'},'engine':{'name':'onnxruntime','kernels':'"
-    "onnxruntime'}}}",
+    ("{'workload':{'weights':{'source':'m.onnx'},"
+     "'engine':{'name':'onnxruntime','kernels':'onnxruntime'}}}"),
     WRAPPED("'command':['a']"),
     WRAPPED("'command':['a','--int8']"),
     WRAPPED("'command':['a --int8']"),

@@ -57,3 +57,11 @@ bool have_one_identity(const struct measurement *a, const struct measurement *b)
     holds(differ == (identity_digest(&first, TERM_COUNT) != identity_digest(&second, TERM_COUNT)));
     return !differ;
 }
+
+bool says(const struct sentences *sentences, const char *words)
+{
+    for (size_t i = 0; i < sentences->count; i++)
+        if (strstr(sentences->items[i], words))
+            return true;
+    return false;
+}

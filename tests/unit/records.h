@@ -10,5 +10,6 @@
 struct measurement *record_with(const char *changes);
 /* Whether two are the same measurement, on the same hardware and with the same setup. */
 bool have_one_identity(const struct measurement *a, const struct measurement *b);
+bool says(const struct sentences *sentences, const char *words);
 
 #endif

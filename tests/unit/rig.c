@@ -45,11 +45,3 @@ const struct measurement *rig_measure(struct rig rig)
     rig_close(&rig);
     return measurement;
 }
-
-bool says(const struct sentences *sentences, const char *words)
-{
-    for (size_t i = 0; i < sentences->count; i++)
-        if (strstr(sentences->items[i], words))
-            return true;
-    return false;
-}

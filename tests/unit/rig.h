@@ -3,7 +3,7 @@
 #define DLBENCH_RIG_H
 
 #include "runner/measure/scenarios/scenario.h"
-#include "tests/unit/check.h"
+#include "tests/unit/records.h"
 #include "tests/unit/stand_in.h"
 
 struct rig {
@@ -20,7 +20,5 @@ int rig_open(struct rig *rig);
 void rig_close(struct rig *rig);
 /* Opens, measures and closes. The measurement lasts until the next call. */
 const struct measurement *rig_measure(struct rig rig);
-
-bool says(const struct sentences *sentences, const char *words);
 
 #endif

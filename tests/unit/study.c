@@ -6,6 +6,7 @@
 #include "runner/record/command.h"
 #include "runner/study/campaign/shell.h"
 #include "runner/study/statistics/estimate.h"
+#include "runner/study/statistics/ranks.h"
 #include "spank/util/text.h"
 
 #include <stdlib.h>
@@ -123,6 +124,39 @@ TEST(variance_components_are_those_of_a_nested_analysis)
     holds(estimate.top == STRATUM_NODE && estimate.freedom == 1);
 }
 
+static void expect_correlation(const double *x, const double *y, size_t count,
+                               struct correlation expected)
+{
+    struct permutations *known = NULL;
+    struct correlation got;
+    /* The second time, the distribution is known. */
+    for (int time = 0; time < 2; time++) {
+        succeeds(ranks_correlate(x, y, count, &known, &got, &fault));
+        near(got.spearman, expected.spearman, 1e-6);
+        near(got.spearman_p / expected.spearman_p, 1, 1e-5);
+        near(got.kendall, expected.kendall, 1e-6);
+        near(got.kendall_p / expected.kendall_p, 1, 1e-5);
+        holds(got.exact == expected.exact);
+    }
+    permutations_destroy(known);
+}
+
+/* SciPy's spearmanr and kendalltau; an exact p-value applies them to all 720 permutations. */
+TEST(rank_correlations_agree_with_scipy)
+{
+    expect_correlation((double[]){1, 2, 3, 4, 5, 6}, (double[]){2, 1, 4, 3, 7, 5}, 6,
+                       (struct correlation){0.8285714, 42 / 720.0, 0.6, 98 / 720.0, true});
+    expect_correlation((double[]){1, 2, 2, 4, 5, 6}, (double[]){9, 7, 8, 7, 3, 4}, 6,
+                       (struct correlation){-0.8970588, 16 / 720.0, -0.7857143, 32 / 720.0, true});
+    double x[20], y[20];
+    for (size_t i = 0; i < COUNT_OF(x); i++) {
+        x[i] = (double)(i * 7 % 13);
+        y[i] = x[i] + (double)(i * 5 % 11);
+    }
+    expect_correlation(x, y, COUNT_OF(x),
+                       (struct correlation){0.8348845, 4.679500e-6, 0.7307242, 6.591921e-5, false});
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -130,6 +164,7 @@ int main(void)
         cmocka_unit_test(a_real_shell_gets_every_word_back_unchanged),
         cmocka_unit_test(numbers_are_read_under_either_decimal_mark),
         cmocka_unit_test(variance_components_are_those_of_a_nested_analysis),
+        cmocka_unit_test(rank_correlations_agree_with_scipy),
     };
     return RUN_TESTS(tests);
 }

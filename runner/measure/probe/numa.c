@@ -113,7 +113,7 @@ static double share_in_place(const struct store *store)
     return share / PAGES_ASKED;
 }
 
-/* Seats a node's threads to stream through a store, or just one of them to chase in it. */
+/* Sets a node's threads to stream through a store, or just one of them to chase in it. */
 static size_t assign_workers(const struct matrix *matrix, struct worker *workers, unsigned from,
                              const struct store *store, bool chase)
 {

@@ -13,6 +13,7 @@ enum { PERCENTILE = 99, FEWEST_QUERIES = 8, MOST_PLANNED = 1 << 18, EXTENSION = 
 enum { MOST_QUERIES = EXTENSION * MOST_PLANNED };
 enum bound { BOUND_QUERY, BOUND_FIRST_TOKEN, BOUND_EACH_TOKEN, BOUND_COUNT };
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): contended members get their own lines
 struct rate_trial {
     struct harness *harness;
     gsl_rng *random;
