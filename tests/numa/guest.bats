@@ -95,7 +95,7 @@ NODE='def node: tonumber % 8 | . % 2 * 2 + (. / 4 | floor);
         and (.probe.core_to_core | map(.distance) | contains(["same core", "same socket", "other socket"]))'
 }
 
-@test "corun seats its sides on a core's siblings, in one node, and on two sockets" {
+@test "corun puts its sides on a core's siblings, in one node, and on two sockets" {
     holds "$(sed -n 's/^corun: //p' "$BATS_FILE_TMPDIR/yes" | jq -s)" "$NODE"'all(.valid) and
         (map({(.corun.sharing): (.corun.sides | map(.cpus | tonumber))}) | add |
         .smt[1] - .smt[0] == 8 and (.l3 | map(node) | unique | length) == 1 and (.l3[1] - .l3[0]) % 8 != 0 and (.nothing | add) % 2 == 1)'
