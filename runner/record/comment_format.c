@@ -29,8 +29,8 @@ static bool difference(const char *parent, const char *own, char *pairs)
 
 static bool same_context(const char *a, const char *b)
 {
-    char pairs[PAIRS_BYTES];
-    return strlen(a) == strlen(b) && (text_equal(a, b) || (difference(a, b, pairs) && !*pairs));
+    return strlen(a) == strlen(b) &&
+           (text_equal(a, b) || (pairs_include(a, b) && pairs_include(b, a)));
 }
 
 bool entry_equal(const struct entry *a, const struct entry *b)
@@ -101,8 +101,10 @@ static void write_count(struct writer *writer, const char *key, size_t count)
     writer->space = " ";
 }
 
-/* With the newest `shown` entries. The stream remembers any failed write until it is closed. */
-static char *render(const struct comment *comment, size_t shown, const char **contexts)
+/* With the newest `shown` entries; it breaks off beyond `limit`. The stream remembers any failed
+ * write until it is closed. */
+static char *render(const struct comment *comment, size_t shown, size_t limit,
+                    const char **contexts)
 {
     size_t more = comment->more, more_placements = comment->more_placements;
     struct string_buffer buffer;
@@ -111,7 +113,7 @@ static char *render(const struct comment *comment, size_t shown, const char **co
     struct writer writer = {buffer.stream, contexts, 0, ""};
     bool joined = *comment->before && (!comment->present || comment->cut_off);
     (void)fprintf(writer.out, "%s%s" COMMENT_OPENING, comment->before, joined ? " " : "");
-    for (size_t i = 0; i < comment->count; i++) {
+    for (size_t i = 0; i < comment->count && ftell(writer.out) <= (long)limit; i++) {
         if (i + shown >= comment->count)
             write_entry(&writer, &comment->entries[i]);
         else if (*comment->entries[i].workload)
@@ -134,7 +136,7 @@ char *comment_format(const struct comment *comment, size_t limit, struct error *
     /* Tries to show everything, and otherwise searches for the most that fit. */
     size_t low = 0, end = smaller(comment->count, limit / shortest_entry) + 1;
     for (size_t shown = end - 1; sound && low < end; shown = (low + end) / 2) {
-        char *text = render(comment, shown, contexts);
+        char *text = render(comment, shown, limit, contexts);
         sound = text != NULL;
         if (text && strlen(text) <= limit) {
             free(best);

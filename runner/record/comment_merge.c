@@ -7,21 +7,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool has_all_pairs(const char *pairs, const char *wanted)
-{
-    for (struct pair pair, found; pairs_next(&wanted, &pair);)
-        if (!pairs_find(pairs, &pair, &found) || found.value_length != pair.value_length ||
-            memcmp(found.value, pair.value, (size_t)pair.value_length) != 0)
-            return false;
-    return true;
-}
-
 /* An earlier release wrote fewer keys for the same record. */
 static bool stands_for(const struct entry *written, const struct entry *own)
 {
     return text_equal(written->result, own->result) &&
            text_equal(written->workload, own->workload) &&
-           has_all_pairs(own->context, written->context);
+           pairs_include(own->context, written->context);
 }
 
 /* Adds the comment's entries that the journal does not have; equal ones are paired off. */

@@ -38,6 +38,15 @@ bool pairs_have(const char *pairs, const char *key)
     return find_key(pairs, key, &found);
 }
 
+bool pairs_include(const char *pairs, const char *wanted)
+{
+    for (struct pair pair, found; pairs_next(&wanted, &pair);)
+        if (!pairs_find(pairs, &pair, &found) || found.value_length != pair.value_length ||
+            memcmp(found.value, pair.value, (size_t)pair.value_length) != 0)
+            return false;
+    return true;
+}
+
 void pairs_append(char *pairs, const struct pair *pair)
 {
     size_t used = strlen(pairs);
