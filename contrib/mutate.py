@@ -126,6 +126,7 @@ class Tree:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self.seen_to_pass: set[str] = set()
         listed = subprocess.check_output(["git", "ls-files"], cwd=TOP, text=True)
         for name in listed.splitlines():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
@@ -164,11 +165,17 @@ class Tree:
             if not self.passes(str(program), 60):
                 return f"unit/{program.stem}"
         slow = [test for test, code in SYSTEM_TESTS.items() if not quick and re.search(code, path)]
-                fast = sorted(QUICK_TESTS, key=lambda test: not re.search(QUICK_TESTS[test], path))
+        fast = sorted(QUICK_TESTS, key=lambda test: not re.search(QUICK_TESTS[test], path))
         for test in fast + slow:
-            if not self.passes(f"bats --tap tests/{test}.bats", 600 if test in slow else 120):
+            if not self.bats_passes(test):
                 return test
         return None
+
+    def bats_passes(self, test: str) -> bool:
+        passed = self.passes(f"bats --tap tests/{test}.bats", 600 if test in SYSTEM_TESTS else 120)
+        if passed:
+            self.seen_to_pass.add(test)
+        return passed
 
     def try_fault(self, fault: Fault, quick: bool) -> str | None:
         """Says how it went, or gives None for a change that does not compile."""
@@ -183,6 +190,9 @@ class Tree:
             test = self.failing_test(fault.path, quick)
         finally:
             file.write_text(source)
+        unproven = test in SYSTEM_TESTS and test not in self.seen_to_pass
+        if test and unproven and not (self.builds() and self.bats_passes(test)):
+            sys.exit(f"mutate: {test} fails without any fault")
         if test:
             return f"caught by {test}"
         return f"SURVIVED\n    - {before.strip()}\n    + {fault.text.strip()}"

@@ -9,7 +9,7 @@
 static bool is_among(const char *word, const char *list)
 {
     size_t length = strlen(word);
-    for (const char *next = list; *next; next += *next == '|') {
+    for (const char *next = list; *next; next += strspn(next, "|")) {
         size_t own = strcspn(next, "|");
         bool plural_form = own > 2 && length == own + 1 && strcasecmp(word + own, "s") == 0;
         if ((length == own || plural_form) && strncasecmp(word, next, own) == 0)

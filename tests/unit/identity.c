@@ -123,7 +123,7 @@ TEST(what_is_not_known_is_null_or_left_out_as_schema_1_has_it)
 }
 
 #define WRAPPED(more)                                                                              \
-    "{'workload':{'size':null,'weights':null,'engine':{'name':'wrap','kernels':null}," more "}}"
+    ("{'workload':{'size':null,'weights':null,'engine':{'name':'wrap','kernels':null}," more "}}")
 #define PINNED                                                                                     \
     "{'placement':{'requested':{'pin':true}},'workload':{'size':null,'weights':null,'engine':{'"   \
     "name':'wrap','kernels':null},'command':['a']}}"
@@ -150,7 +150,7 @@ static const char *const unlike[] = {
     WRAPPED("'command':['a --int8']"),
     WRAPPED("'command':['a'],'metric':{'samples':5}"),
     WRAPPED("'command':['a'],'metric':{'samples':6}"),
-    PINNED,
+    (PINNED),
     "{'result':{'unit':'tokens/s'}}",
     "{'measurement':{'scenario':'server'}}",
     "{'measurement':{'scenario':'server','latency_bound_ms':15}}",
