@@ -155,3 +155,12 @@ ROWS
     holds "$(report all.jsonl)" ".rank_similarity | $(near .within.s.median_spearman 0.8) and $(near .within.s.median_kendall 4/6) and
         $(near .across.median_spearman -0.9) and [.within.s.pairs, .within.t.pairs, .across.pairs] == [1, 0, 2] and all(.pairs[]; .n == 4)"
 }
+
+@test "the methods say what was measured, and on what" {
+    records '{p: "A", w: "bert", rates: [1, 2, 3], more: {allocation: {exclusive: true},
+        platform: {sockets: 2, cores: 8, threads_per_core: 2, governor: "performance"}}}' >one.jsonl
+    methods=$(report one.jsonl | jq -r '.methods[]')
+    has "$methods" 'The data are 3 repeats'
+    has "$methods" 'Platform A is Test CPU; sockets 2, cores 8, threads a core 2, NUMA nodes 2, governor performance; partition A, exclusive nodes'
+    has "$methods" 'Measured with size full, weights seeded, precision fp32, scenario offline, engine native, version 1, kernels avx2.'
+}

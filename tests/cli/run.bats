@@ -187,3 +187,12 @@ setup() {
     is "$(completions dlbench run --workload = re)" 'resnet50 retinanet'
     is "$(completions dlbench plan --placement s)" 'scatter socket'
 }
+
+@test "the record has the request as it was made, and an interval around its figure" {
+    record=$(dlbench run --size small --duration 0.05 --repeats 8 --placement scatter --threads 1 --numa bind --pin --json)
+    holds "$record" '.placement.requested == {policy: "scatter", numa: "bind", threads: 1, smt: "off", pin: true, near: null, by: "runner"}'
+    # Student's t for 7 degrees of freedom, applied to the times of a sample.
+    holds "$record" '(.measurement.repeats | map(1 / .throughput)) as $times | ($times | add / 8) as $mean |
+        (2.364624 * ($times | map(pow(. - $mean; 2)) | add / 56 | sqrt)) as $margin | .result.interval95 |
+        (.low * ($mean + $margin) - 1 | fabs) < 1e-5 and ($margin >= $mean or (.high * ($mean - $margin) - 1 | fabs) < 1e-5)'
+}

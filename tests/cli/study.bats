@@ -112,3 +112,15 @@ FILES
     holds "$(plan published)" '.node_hours > 10 and (.jobs | map(select(contains("partition=cpu5") and contains("llama"))) | length) == 3'
     holds "$(plan placements)" '.jobs | any(contains("--placement=scatter --numa=interleave"))'
 }
+
+@test "an estimate, from which the time limit comes, covers the timed work and is under twice that" {
+    # covers SECONDS LINE...
+    covers() {
+        printf '%s\n' '[study]' 'jobs = 1' 'size = small' 'duration = 60' 'repeats = 5' "${@:2}" >timed.ini
+        holds "$(study timed.ini --dry-run --json)" ".node_hours * 3600 / $1 | . >= 1 and . < 2"
+    }
+    covers $((5 * 60)) 'workloads = resnet50'
+    covers $((30 * 60)) '[workload own]' 'command = true' 'minutes = 30'
+    # Six pairs, in four ways of sharing, each side alone and then both.
+    covers $((5 * 60 + 6 * 4 * 3 * 5 * 60)) 'workloads = resnet50' 'corun = resnet50, bert, rgat, dlrm-v2'
+}
