@@ -19,7 +19,9 @@ near_plan() {
     holds "$output" '.valid and .scope == "step" and .result.throughput == .probe.peak.all_gflops and .result.unit == "GFLOP/s" and (.probe |
         (.bandwidth | map(.threads)) == [1, 2] and .latency[-1].level == "memory" and (.core_to_core | length) == 1 and
         all(.peak[], .bandwidth[][], .latency[].ns, .numa[].read_gbs; . > 0))'
+    holds "$output" '(.workload | [.name, .suite, .precision, .engine.name]) == ["probe", "machine", "fp32", "probe"] and .probe.buffer_bytes == 8 * 1048576'
     is "$(cat journal/local/*.jsonl)" "$output"
+
 }
 
 @test "on one CPU, probe and corun measure what they can and say what they left out" {
@@ -41,7 +43,10 @@ near_plan() {
         .overlap == 1 and .advice != "apart" and .sides[0].cpus != .sides[1].cpus and all(.sides[];
             (([.alone_repeats, .together_repeats] | transpose | map(.[0] / .[1] | log) | add / 3 | exp * 100 - 100) - .slowdown_percent | fabs) < 1e-6 and
             .slowdown_interval95.low < .slowdown_percent and .slowdown_percent < .slowdown_interval95.high)))'
-        # Student's t for 2 degrees of freedom is 4.302653.
+            holds "$(jq -s <<<"$output")" 'all(.measurement.scenario == "corun" and .measurement.window.end > .measurement.window.start and
+        .workload.sharing == .corun.sharing and .workload.engine == .corun.sides[0].description.engine and
+        (.workload | [.suite, .size, .batch]) == ["corun", "small", 1])'
+    # Student's t for 2 degrees of freedom is 4.302653.
     holds "$(jq -s <<<"$output")" 'def near(a; b): (a / b - 1 | fabs) < 1e-6; def harmonic: length / (map(1 / .) | add);
         all(near(.result.throughput; [.corun.sides[] | [.together_repeats, .alone_repeats] | transpose | map(.[0] / .[1])] | transpose | map(add) | harmonic) and
         all(.corun.sides[]; near(.alone; .alone_repeats | harmonic) and near(.together; .together_repeats | harmonic) and

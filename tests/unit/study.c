@@ -4,6 +4,7 @@
 #include "runner/formats/json.h"
 #include "runner/formats/skim.h"
 #include "runner/record/command.h"
+#include "runner/study/campaign/script.h"
 #include "runner/study/campaign/shell.h"
 #include "runner/study/statistics/estimate.h"
 #include "runner/study/statistics/ranks.h"
@@ -157,6 +158,30 @@ TEST(rank_correlations_agree_with_scipy)
                        (struct correlation){0.8348845, 4.679500e-6, 0.7307242, 6.591921e-5, false});
 }
 
+static void expect_cpus(size_t threads, const char *smt, const char *expected)
+{
+    static struct campaign campaign;
+    json_t *study = json_pack("{s[s]}", "exclusive", "no");
+    struct platform platform = {.cores = 64, .threads_per_core = 2};
+    struct study_run run = {
+        .setting = {
+            .platform = &platform, .smt = smt, .threads = threads, .instances = 3, .nodes = 1}};
+    campaign.scope.study = study;
+    json_t *words = script_allocation(&campaign, &run);
+    made(words);
+    assert_string_equal(item_text(words, json_array_size(words) - 1), expected);
+    json_decref(words);
+    json_decref(study);
+}
+
+/* Slurm's CPUs are hardware threads. */
+TEST(on_shared_nodes_with_smt_a_job_asks_for_a_whole_core_for_each_thread)
+{
+    expect_cpus(4, "off", "--cpus-per-task=24");
+    expect_cpus(4, "on", "--cpus-per-task=12");
+    expect_cpus(0, "off", "--cpus-per-task=128");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -165,6 +190,7 @@ int main(void)
         cmocka_unit_test(numbers_are_read_under_either_decimal_mark),
         cmocka_unit_test(variance_components_are_those_of_a_nested_analysis),
         cmocka_unit_test(rank_correlations_agree_with_scipy),
+        cmocka_unit_test(on_shared_nodes_with_smt_a_job_asks_for_a_whole_core_for_each_thread),
     };
     return RUN_TESTS(tests);
 }
