@@ -43,7 +43,7 @@ near_plan() {
         .overlap == 1 and .advice != "apart" and .sides[0].cpus != .sides[1].cpus and all(.sides[];
             (([.alone_repeats, .together_repeats] | transpose | map(.[0] / .[1] | log) | add / 3 | exp * 100 - 100) - .slowdown_percent | fabs) < 1e-6 and
             .slowdown_interval95.low < .slowdown_percent and .slowdown_percent < .slowdown_interval95.high)))'
-            holds "$(jq -s <<<"$output")" 'all(.measurement.scenario == "corun" and .measurement.window.end > .measurement.window.start and
+    holds "$(jq -s <<<"$output")" 'all(.measurement.scenario == "corun" and .measurement.window.end > .measurement.window.start and
         .workload.sharing == .corun.sharing and .workload.engine == .corun.sides[0].description.engine and
         (.workload | [.suite, .size, .batch]) == ["corun", "small", 1])'
     # Student's t for 2 degrees of freedom is 4.302653.

@@ -61,7 +61,7 @@ wrap() {
     holds "$(<record)" '.result.throughput == 40 and .result.unit == "samples/s"'
     wrap -- printf '\e[32m[01/02 03:04:05 d2.evaluation.evaluator]: \e[0mTotal inference time: 0:00:50.0 (0.500000 s / iter per device, on 2 devices)\n'
     holds "$(<record)" '.result.throughput == 4 and .workload.suite == "detectron2"'
-        wrap --metric 'rate' echo 'rate is .5, or so.'
+    wrap --metric 'rate' echo 'rate is .5, or so.'
     holds "$(<record)" '.result.throughput == 0.5'
     wrap --samples 10 -- sleep 0.2
     holds "$(<record)" '.result.throughput < 50 and (.result.throughput * (.measurement.window | .end - .start) - 10 | fabs) < 0.01'

@@ -86,6 +86,14 @@ static int fuzz_record(char *text, struct error *error)
 {
     struct measurement *measurement;
     int status = record_read(text, strlen(text), "line", 1, &measurement, error);
+    if (status <= 0)
+        return status;
+    /* The first writing turns what is damaged, such as a negative count, into null. */
+    char *line = record_write(measurement, error);
+    measurement_destroy(measurement);
+    require(line != NULL);
+    status = record_read(line, strlen(line), "line", 1, &measurement, error);
+    free(line);
     if (status > 0)
         check_round_trip(measurement, error);
     return status < 0 ? -1 : 0;

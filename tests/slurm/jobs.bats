@@ -99,7 +99,7 @@ load ../lib/cluster
     job=$(user sbatch --parsable --wrap 'srun dlbench wrap --samples 5 -- sh -c "touch timed; until [ -e resumed ]; do sleep 0.1; done"')
     eventually test -e "$CLUSTER/home/timed"
     admin scontrol suspend "$job"
-        # Slurm sends SIGTSTP, and SIGSTOP two seconds later.
+    # Slurm sends SIGTSTP, and SIGSTOP two seconds later.
 
     sleep 3
     admin scontrol resume "$job"
