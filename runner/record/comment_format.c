@@ -21,8 +21,7 @@ static bool difference(const char *parent, const char *own, char *pairs)
         if (!pairs_find(own, &pair, &other))
             return false;
     for (const char *rest = own; pairs_next(&rest, &pair);)
-        if (!pairs_find(parent, &pair, &other) || other.value_length != pair.value_length ||
-            memcmp(other.value, pair.value, (size_t)pair.value_length) != 0)
+        if (!pairs_agree(parent, &pair))
             pairs_append(pairs, &pair);
     return true;
 }

@@ -38,11 +38,17 @@ bool pairs_have(const char *pairs, const char *key)
     return find_key(pairs, key, &found);
 }
 
+bool pairs_agree(const char *pairs, const struct pair *pair)
+{
+    struct pair found;
+    return pairs_find(pairs, pair, &found) && found.value_length == pair->value_length &&
+           memcmp(found.value, pair->value, (size_t)pair->value_length) == 0;
+}
+
 bool pairs_include(const char *pairs, const char *wanted)
 {
-    for (struct pair pair, found; pairs_next(&wanted, &pair);)
-        if (!pairs_find(pairs, &pair, &found) || found.value_length != pair.value_length ||
-            memcmp(found.value, pair.value, (size_t)pair.value_length) != 0)
+    for (struct pair pair; pairs_next(&wanted, &pair);)
+        if (!pairs_agree(pairs, &pair))
             return false;
     return true;
 }

@@ -17,6 +17,8 @@ bool pairs_next(const char **rest, struct pair *pair);
 /* Finds the pair with the same key as `wanted`. */
 bool pairs_find(const char *pairs, const struct pair *wanted, struct pair *found);
 bool pairs_have(const char *pairs, const char *key);
+/* Whether the list gives the key of `pair` the same value. */
+bool pairs_agree(const char *pairs, const struct pair *pair);
 /* Whether each of the `wanted` pairs is there with the same value, in any order. */
 bool pairs_include(const char *pairs, const char *wanted);
 /* Appends a pair as it is, to a buffer of PAIRS_BYTES. */

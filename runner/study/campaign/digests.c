@@ -3,6 +3,7 @@
 #include "runner/formats/folder.h"
 #include "runner/measure/wrap/named_files.h"
 #include "spank/util/file.h"
+#include "spank/util/numbers.h"
 #include "spank/util/text.h"
 
 #include <string.h>
@@ -40,7 +41,7 @@ static int add_contents(void *context, const char *path, struct error *error)
     int descriptor = file_open(path, &size, error), status = descriptor < 0 ? -1 : 0;
     add_bytes(hashing, path + hashing->root_length, strlen(path + hashing->root_length));
     for (size_t at = 0; status == 0 && at < size; at += sizeof chunk) {
-        size_t count = size - at < sizeof chunk ? size - at : sizeof chunk;
+        size_t count = smaller(size - at, sizeof chunk);
         status = file_read_at(descriptor, chunk, count, at);
         if (status == 0)
             add_bytes(hashing, chunk, count);
