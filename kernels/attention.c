@@ -47,7 +47,7 @@ static void attend(const struct attention *attention, const struct head *head,
                                        .weights = head->keys,
                                        .output = head->scores,
                                        .output_stride = keys,
-                                       .epilogue.bias = head->bias,
+                                       .epilogue.bias = data->mask ? head->bias : NULL,
                                    });
     for (size_t row = 0; row < rows; row++) {
         size_t visible = visible_keys(attention, data, first + row);

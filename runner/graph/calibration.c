@@ -97,7 +97,7 @@ int calibration_add(struct calibration *calibration, struct session *session, st
         if (seen->inputs)
             conv_rescale(node, session->graph);
         node->operation->run(node, session);
-        if (node->operation == &operation_group_norm)
+        if (node->operation->quantises_output)
             observe_range(seen, session, node->outputs[0]);
         if (seen->inputs) {
             observe_range(seen, session, node->outputs[CONV_OUTPUT]);

@@ -40,7 +40,7 @@ static bool makes_bytes(const struct graph *graph, const struct node *node)
 {
     if (node->operation == &operation_max_pool)
         return tensor_is_calibrated(node->inputs[0]);
-    if (node->operation == &operation_group_norm)
+    if (node->operation && node->operation->quantises_output)
         return all_take_bytes(graph, node->outputs[0]);
     return conv_is_calibrated(node) &&
            NODE_STATE(const struct conv, node)->activation <= ACTIVATION_RELU &&

@@ -7,6 +7,8 @@
 
 struct operation {
     const char *name;
+    /* It takes floats, and can write its first output as bytes, in a calibrated range. */
+    bool quantises_output;
     /* Optional. Takes over the node that alone reads its output, if it can; see compile.c. */
     bool (*absorb)(struct node *node, const struct node *reader, struct tensor *operand);
     /* Optional. Chooses an algorithm and reserves memory. */

@@ -99,10 +99,19 @@ static struct name variant(const struct node *node)
                        convolution->window.kernel[HEIGHT], convolution->window.kernel[WIDTH]);
 }
 
-static const struct operation operation_convolution = {
-    "convolution", absorb, compile, conv_load, run, conv_verify, variant};
-static const struct operation operation_linear = {"linear", absorb,      compile, conv_load,
-                                                  run,      conv_verify, NULL};
+static const struct operation operation_convolution = {.name = "convolution",
+                                                       .absorb = absorb,
+                                                       .compile = compile,
+                                                       .load = conv_load,
+                                                       .run = run,
+                                                       .verify = conv_verify,
+                                                       .variant = variant};
+static const struct operation operation_linear = {.name = "linear",
+                                                  .absorb = absorb,
+                                                  .compile = compile,
+                                                  .load = conv_load,
+                                                  .run = run,
+                                                  .verify = conv_verify};
 
 bool node_is_conv(const struct node *node)
 {

@@ -25,19 +25,23 @@ enum number_type conv_wanted_type(const struct graph *graph, const struct convol
     return grouped ? NUMBER_INT4 : NUMBER_INT8;
 }
 
-/* FP32's strips of narrow groups save more than BF16 can, and so do Winograd's large tiles. Where
- * a map is too small for those, the smallest tiles multiply in BF16. Gives whether the layer takes
- * its input in FP32. */
-static bool settle_bf16_algorithm(struct conv *conv, const struct machine *machine)
+static struct convolution planned_in(enum number_type type, const struct conv *conv,
+                                     const struct machine *machine)
+{
+    struct convolution planned = conv->convolution;
+    planned.type = type;
+    convolution_plan(&planned, conv->activation, machine);
+    return planned;
+}
+
+/* Where a map is too small for Winograd's large tiles, the smallest tiles multiply in BF16. */
+static bool wants_bf16_planes(const struct conv *conv, const struct machine *machine)
 {
     const double least_saving = 3.5;
-    struct convolution in_fp32 = conv->convolution, direct = conv->convolution;
-    in_fp32.type = NUMBER_FP32;
-    convolution_plan(&in_fp32, conv->activation, machine);
-    convolution_plan(&direct, conv->activation, machine);
-    conv->convolution.bf16_planes = in_fp32.tile_side && !in_fp32.group_width &&
-                                    least_saving * in_fp32.executed_macs > direct.executed_macs;
-    return in_fp32.algorithm != &algorithm_direct;
+    struct convolution in_fp32 = planned_in(NUMBER_FP32, conv, machine),
+                       direct = planned_in(NUMBER_BF16, conv, machine);
+    return in_fp32.tile_side && !in_fp32.group_width &&
+           least_saving * in_fp32.executed_macs > direct.executed_macs;
 }
 
 void conv_settle_type(struct node *node, struct graph *graph)
@@ -49,10 +53,14 @@ void conv_settle_type(struct node *node, struct graph *graph)
     if (convolution->type != NUMBER_BF16) {
         graph_require(graph, usable, "the %s kernels cannot compute in %s; leave out --kernels",
                       kernels->name, number_facts[convolution->type].name);
-    } else if (!usable || settle_bf16_algorithm(conv, &graph->machine)) {
-        convolution->type = float_type(convolution, true);
-        node->inputs[CONV_INPUT] = node->inputs[CONV_INPUT]->producer->inputs[0];
+        return;
     }
+    /* FP32's strips of narrow groups save more than BF16 can, and so does Winograd. */
+    if (usable && planned_in(NUMBER_FP32, conv, &graph->machine).algorithm == &algorithm_direct)
+        return;
+    convolution->bf16_planes = usable && wants_bf16_planes(conv, &graph->machine);
+    convolution->type = float_type(convolution, true);
+    node->inputs[CONV_INPUT] = node->inputs[CONV_INPUT]->producer->inputs[0];
 }
 
 bool conv_is_calibrated(const struct node *node)

@@ -93,8 +93,8 @@ static void compile(struct node *node, struct graph *graph)
     graph_reserve_scratch(graph, ROWS_AT_ONCE * tensor_channels(node->inputs[0]) * sizeof(float));
 }
 
-const struct operation operation_group_norm = {
-    .name = "group-norm", .compile = compile, .run = run};
+static const struct operation operation = {
+    .name = "group-norm", .quantises_output = true, .compile = compile, .run = run};
 
 struct tensor *layer_group_norm_relu(struct graph *graph, struct tensor *input, const char *name,
                                      size_t groups)
@@ -103,7 +103,7 @@ struct tensor *layer_group_norm_relu(struct graph *graph, struct tensor *input, 
            rows = tensor_rows(input) / batch;
     graph_require(graph, channels % groups == 0, "%s: %zu channels do not divide into %zu groups",
                   name, channels, groups);
-    struct node *node = graph_node(graph, &operation_group_norm);
+    struct node *node = graph_node(graph, &operation);
     struct group_norm *norm = NODE_STATE(struct group_norm, node);
     *norm = (struct group_norm){.groups = groups,
                                 .parts = smaller(MOST_PARTS, divide_up(rows, FEWEST_ROWS)),

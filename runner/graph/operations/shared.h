@@ -9,7 +9,7 @@
 
 /* An activation's state is its enum activation. */
 extern const struct operation operation_add, operation_activation, operation_gather,
-    operation_group_norm, operation_max_pool, operation_narrow;
+    operation_max_pool, operation_narrow;
 
 /* The input in another number type. Layers that ask for the same share it. */
 struct tensor *layer_narrow(struct graph *graph, struct tensor *input, enum number_type type,
