@@ -4,9 +4,9 @@ BATS_LOG_DRIVER = $(TEST_LOG_DRIVER)
 BATS_LOG_COMPILER = $(top_srcdir)/tests/lib/run-bats
 AM_TESTS_ENVIRONMENT = DLBENCH_BUILD='$(abs_top_builddir)'; export DLBENCH_BUILD;
 
-# These take ten minutes under the sanitizers, so CI's second pass leaves them out unless it is asked.
+# These take over ten minutes under the sanitizers, so CI's second pass leaves them out unless it is asked.
 long_tests = tests/cli/accuracy.bats tests/cli/folders.bats tests/cli/infer.bats tests/cli/layout.bats \
-	tests/cli/manual.bats
+	tests/cli/manual.bats $(long_impatient_tests)
 patient_tests = tests/cli/advice.bats tests/cli/answers.bats tests/cli/audit.bats tests/cli/gate.bats \
 	tests/cli/health.bats tests/cli/import.bats tests/cli/inputs.bats tests/cli/machines.bats \
 	tests/cli/own_table.bats tests/cli/periods.bats tests/cli/plan.bats tests/cli/precisions.bats tests/cli/quantised.bats \
@@ -14,11 +14,11 @@ patient_tests = tests/cli/advice.bats tests/cli/answers.bats tests/cli/audit.bat
 	tests/cli/study.bats tests/cli/unlike.bats tests/compat/released.bats tests/compat/released_study.bats \
 	tests/compat/released_study_elsewhere.bats tests/compat/released_0.2.0.bats
 # These may have time-outs or race with a run, so CI's second pass waits for a quiet machine.
-impatient_tests = tests/cli/run.bats tests/cli/verdicts.bats tests/cli/wrap.bats tests/cli/journals.bats \
-	tests/cli/limits.bats tests/cli/mlperf.bats tests/cli/probe.bats tests/cli/writing.bats \
-	tests/onnx/onnx.bats tests/programs/benchmarks.bats
-$(impatient_tests:.bats=.log): TESTS_ENVIRONMENT = $(WAIT_FOR_QUIET)
-command_tests = $(long_tests) $(patient_tests) $(impatient_tests)
+impatient_tests = tests/cli/run.bats tests/cli/journals.bats tests/cli/limits.bats tests/cli/mlperf.bats \
+	tests/cli/probe.bats tests/cli/writing.bats tests/programs/benchmarks.bats
+long_impatient_tests = tests/cli/verdicts.bats tests/cli/wrap.bats tests/onnx/onnx.bats
+$(impatient_tests:.bats=.log) $(long_impatient_tests:.bats=.log): TESTS_ENVIRONMENT = $(WAIT_FOR_QUIET)
+command_tests = $(patient_tests) $(long_tests) $(impatient_tests)
 system_tests = tests/slurm/jobs.bats tests/slurm/plugin.bats tests/slurm/site.bats tests/slurm/advice.bats \
 	tests/slurm/own.bats tests/slurm/study.bats tests/slurm/faults.bats tests/slurm/manual.bats \
 	tests/slurm/ordinary.bats tests/slurm/recording.bats tests/slurm/rate_limit.bats tests/slurm/limits.bats \
