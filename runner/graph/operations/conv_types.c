@@ -35,13 +35,13 @@ static struct convolution planned_in(enum number_type type, const struct conv *c
 }
 
 /* Where a map is too small for Winograd's large tiles, the smallest tiles multiply in BF16. */
-static bool wants_bf16_planes(const struct conv *conv, const struct machine *machine)
+static bool wants_bf16_planes(const struct conv *conv, const struct convolution *in_fp32,
+                              const struct machine *machine)
 {
     const double least_saving = 3.5;
-    struct convolution in_fp32 = planned_in(NUMBER_FP32, conv, machine),
-                       direct = planned_in(NUMBER_BF16, conv, machine);
-    return in_fp32.tile_side && !in_fp32.group_width &&
-           least_saving * in_fp32.executed_macs > direct.executed_macs;
+    struct convolution direct = planned_in(NUMBER_BF16, conv, machine);
+    return in_fp32->tile_side && !in_fp32->group_width &&
+           least_saving * in_fp32->executed_macs > direct.executed_macs;
 }
 
 void conv_settle_type(struct node *node, struct graph *graph)
@@ -55,10 +55,13 @@ void conv_settle_type(struct node *node, struct graph *graph)
                       kernels->name, number_facts[convolution->type].name);
         return;
     }
-    /* FP32's strips of narrow groups save more than BF16 can, and so does Winograd. */
-    if (usable && planned_in(NUMBER_FP32, conv, &graph->machine).algorithm == &algorithm_direct)
-        return;
-    convolution->bf16_planes = usable && wants_bf16_planes(conv, &graph->machine);
+    if (usable) {
+        /* FP32's strips of narrow groups save more than BF16 can, and so does Winograd. */
+        struct convolution in_fp32 = planned_in(NUMBER_FP32, conv, &graph->machine);
+        if (in_fp32.algorithm == &algorithm_direct)
+            return;
+        convolution->bf16_planes = wants_bf16_planes(conv, &in_fp32, &graph->machine);
+    }
     convolution->type = float_type(convolution, true);
     node->inputs[CONV_INPUT] = node->inputs[CONV_INPUT]->producer->inputs[0];
 }
