@@ -28,6 +28,7 @@ teardown_file() {
 setup() {
     [[ -z $MISSING ]] || skip "$MISSING"
     need_cores 2
+    eventually no_job_is_completing
     rm -rf "$CLUSTER/etc/dlbench.conf"
     cp "$CLUSTER/etc/plugstack.first" "$CLUSTER/etc/plugstack.conf"
 }
@@ -37,7 +38,13 @@ teardown() {
     [[ -n $MISSING ]] || is "$(admin sinfo -h -t drain,down -o '%N %E')" ''
 }
 
+no_job_is_completing() {
+    is "$(admin squeue -h -t completing)" ''
+}
+
+# srun returns before Slurm has freed its CPUs. A job submitted in between would get other CPUs or another node.
 user() {
+    [[ ! $* =~ srun|sbatch|salloc ]] || eventually no_job_is_completing >&2
     timeout 300 "$TOP/contrib/cluster" run "$CLUSTER" "$@"
 }
 

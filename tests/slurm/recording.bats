@@ -48,7 +48,7 @@ logged() {
 @test "a job costs the controller two requests at most, whatever its steps" {
     ((EUID == 0)) || skip 'needs root, to tell users apart'
     expected='no-plugin 0.00 0 opt-in 0.00 0 observe 2.00 2 default 2.00 2 admin-comment 0.00 2'
-    # Now and then srun itself sends one more, also without the plugin.
+    # On an overloaded machine, a job this short may end before its comment is set.
     for _ in 1 2 3; do
         run -0 env DLBENCH_BUILD="$BUILD" "$TOP/contrib/benchmarks/requests" 2
         counted=$(awk 'NR > 1 { print $1, $3, $4 }' <<<"$output" | xargs)

@@ -14,7 +14,8 @@ STATE='echo $OMP_NUM_THREADS@$(grep Cpus_allowed_list /proc/self/status | cut -f
 
 @test "observe records each job once and changes nothing" {
     settings 'mode = observe'
-    job=$(batch -c 2 "sleep 0.5; for i in 1 2 3; do srun -c 1 -n 1 sh -c '$STATE'; done; env | grep -c ^DLBENCH_[^C]")
+    # Without --overlap, a step gets CPU 1 if Slurm has not yet freed the last step's CPU.
+    job=$(batch -c 2 "sleep 0.5; for i in 1 2 3; do srun --overlap -c 1 -n 1 sh -c '$STATE'; done; env | grep -c ^DLBENCH_[^C]")
     is "$(output_of "$job" | xargs)" '@0 @0 @0 0'
     has "$(comment_of "$job")" 'place=none,cpus=0-1,smt=off,how=observed}'
     is "$(updates_of "$job")" 1
