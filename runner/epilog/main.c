@@ -19,6 +19,8 @@
 
 /* The pauses double, so it gives up after twice this time. */
 static const double first_pause = 1, longest_pause = 2048;
+/* Few, because a refusal may be for good, and under --wait the node waits for them. */
+enum { MOST_WRITES = 3 };
 
 struct ended_job {
     const char *cluster;
@@ -26,45 +28,75 @@ struct ended_job {
     char *notices;
 };
 
-/* Gives 1 while the database does not have the whole job. */
-static int try_to_record(const struct ended_job *job, struct error *error)
+enum outcome { RECORDED, NOT_STORED_YET, WRITE_FAILED, CANNOT_RECORD };
+
+static enum outcome write_and_check(const struct ended_job *job, const struct stored_job *stored,
+                                    const char *text, struct error *error)
 {
-    struct stored_job stored, check = {0};
-    char *joined = NULL;
-    int status = database_read(job->cluster, job->id, &stored, error) < 0 ? 1 : 0;
-    if (status == 0 && !stored.complete) {
-        fail(error, "the database does not have the job's start and end");
-        status = 1;
+    struct stored_job check = {0};
+    enum outcome outcome = RECORDED;
+    if (database_set_admin_comment(job->cluster, job->id, stored, text, error) < 0 ||
+        database_read(job->cluster, job->id, &check, error) < 0) {
+        outcome = WRITE_FAILED;
+    } else if (!text_equal(check.admin_comment, text)) {
+        fail(error, "AdminComment is not as it was written; if another tool writes it after the "
+                    "job, raise epilog_delay");
+        outcome = CANNOT_RECORD;
     }
-    if (status == 0 &&
-        !(joined = admin_comment_join(stored.admin_comment, job->notices, stored.comment, error)))
-        status = -1;
-    if (status == 0 && !text_equal(joined, stored.admin_comment)) {
-        if (database_set_admin_comment(job->cluster, job->id, &stored, joined, error) < 0 ||
-            database_read(job->cluster, job->id, &check, error) < 0)
-            status = -1;
-        else if (!text_equal(check.admin_comment, joined))
-            status = fail(error, "AdminComment is not as it was written; if another tool writes it "
-                                 "after the job, raise epilog_delay");
+    stored_job_release(&check);
+    return outcome;
+}
+
+static enum outcome try_to_record(const struct ended_job *job, struct error *error)
+{
+    struct stored_job stored;
+    enum outcome outcome = RECORDED;
+    char *joined = NULL;
+    if (database_read(job->cluster, job->id, &stored, error) < 0) {
+        outcome = NOT_STORED_YET;
+    } else if (!stored.complete) {
+        fail(error, "the database does not have the job's start and end");
+        outcome = NOT_STORED_YET;
+    } else {
+        joined = admin_comment_join(stored.admin_comment, job->notices, stored.comment, error);
+        if (!joined)
+            outcome = CANNOT_RECORD;
+        else if (!text_equal(joined, stored.admin_comment))
+            outcome = write_and_check(job, &stored, joined, error);
     }
     free(joined);
     stored_job_release(&stored);
-    stored_job_release(&check);
-    return status;
+    return outcome;
+}
+
+/* Jobs that end together ask again at different times. */
+static void pause_for(const struct ended_job *job, double seconds)
+{
+    clock_sleep(seconds * (1 + job->id % 16 / 64.0));
 }
 
 /* A requeued job has not ended; the epilog of its next run records it. */
+static enum outcome record_once_stored(const struct ended_job *job, struct error *error)
+{
+    double pause = first_pause;
+    enum outcome outcome = try_to_record(job, error);
+    while (outcome == NOT_STORED_YET && pause <= longest_pause) {
+        pause_for(job, pause);
+        pause *= 2;
+        outcome = try_to_record(job, error);
+    }
+    return outcome;
+}
+
 static int record(const struct ended_job *job, size_t delay, struct error *error)
 {
     clock_sleep((double)delay);
-    double pause = first_pause;
-    int status = try_to_record(job, error);
-    while (status > 0 && pause <= longest_pause) {
-        clock_sleep(pause * (1 + job->id % 16 / 64.0));
-        pause *= 2;
-        status = try_to_record(job, error);
+    enum outcome outcome = record_once_stored(job, error);
+    for (int writes = 1; outcome == WRITE_FAILED && writes < MOST_WRITES; writes++) {
+        pause_for(job, writes * first_pause);
+        outcome = record_once_stored(job, error);
     }
-    return status == 0 ? 0 : -1;
+    return outcome == RECORDED ? 0 : -1;
 }
 
 /* Without a file, the job's first step ran on another node, or the site does not record it. */

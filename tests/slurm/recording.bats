@@ -17,6 +17,17 @@ run_heterogeneous() {
     user srun --quiet --mpi=none -p other -w n1 printenv SLURM_JOB_ID : -w n2 true
 }
 
+sql() {
+    admin mariadb --no-defaults --socket="$CLUSTER/run/mariadb" --skip-column-names --delimiter=// slurm_acct_db --execute "$1"
+}
+
+# refuse_writes COUNT: of AdminComment. A sequence counts them, as no rollback undoes that.
+refuse_writes() {
+    sql "CREATE OR REPLACE SEQUENCE writes //
+        CREATE OR REPLACE TRIGGER refuse BEFORE UPDATE ON sandbox_job_table FOR EACH ROW
+        IF NOT NEW.admin_comment <=> OLD.admin_comment AND NEXTVAL(writes) <= $1 THEN SIGNAL SQLSTATE '45000'; END IF"
+}
+
 logged() {
     has "$(cat "$CLUSTER"/log/slurmd-*.log)" "$1"
 }
@@ -91,6 +102,20 @@ logged() {
     is "$(comment_of "${jobs[0]}")" Mine
     is "$(updates_of "${array}")" 0
     is "$(ls "$CLUSTER/spool/dlbench")" ''
+}
+
+@test "the epilog writes again after the database has refused, and in the end reports the refusal" {
+    command -v mariadb >/dev/null || skip "needs MariaDB's client"
+    in_admin_comment
+    refuse_writes 1
+    eventually admin_comment_has "$(batch --dlbench-placement=compact true)" place=compact
+    is "$(sql 'SELECT NEXTVAL(writes)')" 3
+
+    refuse_writes 1000
+    job=$(batch --dlbench-placement=compact true)
+    eventually grep -r "job $job: slurmdbd did not set AdminComment" "$CLUSTER/spool/dlbench"
+    sql 'DROP TRIGGER refuse'
+    is "$(user sacct -XnP -j "$job" -o admincomment)" ''
 }
 
 @test "audit and report believe AdminComment, and say what is self-reported" {
