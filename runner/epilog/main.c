@@ -76,27 +76,23 @@ static void pause_for(const struct ended_job *job, double seconds)
 }
 
 /* A requeued job has not ended; the epilog of its next run records it. */
-static enum outcome record_once_stored(const struct ended_job *job, struct error *error)
-{
-    double pause = first_pause;
-    enum outcome outcome = try_to_record(job, error);
-    while (outcome == NOT_STORED_YET && pause <= longest_pause) {
-        pause_for(job, pause);
-        pause *= 2;
-        outcome = try_to_record(job, error);
-    }
-    return outcome;
-}
-
 static int record(const struct ended_job *job, size_t delay, struct error *error)
 {
+    double pause = first_pause;
+    int writes = 1;
     clock_sleep((double)delay);
-    enum outcome outcome = record_once_stored(job, error);
-    for (int writes = 1; outcome == WRITE_FAILED && writes < MOST_WRITES; writes++) {
-        pause_for(job, writes * first_pause);
-        outcome = record_once_stored(job, error);
+    for (;;) {
+        enum outcome outcome = try_to_record(job, error);
+        if (outcome == NOT_STORED_YET && pause <= longest_pause) {
+            pause_for(job, pause);
+            pause *= 2;
+        } else if (outcome == WRITE_FAILED && writes < MOST_WRITES) {
+            pause_for(job, writes * first_pause);
+            writes++;
+        } else {
+            return outcome == RECORDED ? 0 : -1;
+        }
     }
-    return outcome == RECORDED ? 0 : -1;
 }
 
 /* Without a file, the job's first step ran on another node, or the site does not record it. */

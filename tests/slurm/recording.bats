@@ -115,6 +115,7 @@ logged() {
     job=$(batch --dlbench-placement=compact true)
     eventually grep -r "job $job: slurmdbd did not set AdminComment" "$CLUSTER/spool/dlbench"
     sql 'DROP TRIGGER refuse'
+    is "$(sql 'SELECT NEXTVAL(writes)')" 4
     is "$(user sacct -XnP -j "$job" -o admincomment)" ''
 }
 
